@@ -1,0 +1,1 @@
+"""siipipe keeps a city's knowledge graph true to its open-data files."""

@@ -1,0 +1,1 @@
+"""The `siipipe` command."""

@@ -1,0 +1,1 @@
+"""Cleaning, identity, comparing versions, and the guard."""

@@ -1,0 +1,1 @@
+"""Bytes in, records out: downloads, archives and one reader per format."""

@@ -1,0 +1,114 @@
+"""DuckDB, the table engine: connections, quoting, and the limits on SQL that users write."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from siipipe.errors import SiipipeError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_HARMLESS_TABLE_FUNCTIONS = {"unnest", "range", "generate_series"}
+_PRYING_FUNCTIONS = {"current_setting", "getenv", "getvariable", "write_log", "nextval"}
+
+
+@contextmanager
+def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
+    """An in-memory database that spills to a temporary folder, removed afterwards."""
+    import duckdb
+
+    with TemporaryDirectory(prefix="scratch-", dir=scratch_parent) as folder:
+        config: dict[str, Any] = {
+            "temp_directory": folder,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+        with duckdb.connect(config=config) as con:
+            con.execute("SET enable_progress_bar = false")
+            yield con
+
+
+def scratch_folder(con: DuckDBPyConnection) -> Path:
+    """A folder for files that need not outlive the connection."""
+    return Path(scalar(con, "SELECT current_setting('temp_directory')"))
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str | Path | None) -> str:
+    return "NULL" if text is None else "'" + str(text).replace("'", "''") + "'"
+
+
+def scalar(con: DuckDBPyConnection, query: str) -> Any:
+    return con.execute(query).fetchall()[0][0]
+
+
+def create_table(
+    con: DuckDBPyConnection, name: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Make a table of Python rows. They go through a file: `executemany` is 100 times slower."""
+    import msgspec
+
+    path = scratch_folder(con) / "rows.jsonl"
+    encoder = msgspec.json.Encoder()
+    with path.open("wb") as file:
+        # DuckDB sizes its buffers by the longest line that it is told to expect.
+        longest = max((file.write(encoder.encode({"row": row}) + b"\n") for row in rows), default=0)
+    cells = ", ".join(
+        f"row[{number}]::{kind} AS {identifier(column)}"
+        for number, (column, kind) in enumerate(columns.items(), 1)
+    )
+    con.execute(
+        f"CREATE OR REPLACE TABLE {identifier(name)} AS SELECT {cells} FROM read_json("
+        f"{literal(path)}, format = 'newline_delimited', columns = {{row: 'VARCHAR[]'}},"
+        f" maximum_object_size = {longest + 2**20})"
+    )
+    path.unlink()
+
+
+def check_user_query(con: DuckDBPyConnection, query: str, tables: Collection[str]) -> None:
+    """Refuse anything but one SELECT that reads only `tables`."""
+    tree = json.loads(scalar(con, f"SELECT json_serialize_sql({literal(query)})"))
+    if tree["error"] and tree["error_type"] == "parser":
+        raise SiipipeError(f"the SQL is not valid: {tree['error_message']}")
+    if tree["error"] or len(tree["statements"]) != 1:
+        raise SiipipeError("the SQL must be a single SELECT")
+    _check_node(tree["statements"], frozenset(name.casefold() for name in tables))
+
+
+def _check_node(node: Any, tables: frozenset[str]) -> None:
+    if isinstance(node, list):
+        for child in node:
+            _check_node(child, tables)
+    elif isinstance(node, dict):
+        # A WITH name is a table only after its definition; before, it could name a file.
+        for definition in node.get("cte_map", {}).get("map", []):
+            _check_node(definition["value"], tables)
+            tables |= {definition["key"].casefold()}
+        if forbidden := _forbidden_name(node, tables):
+            raise SiipipeError(f"the SQL may read only its own table, and not `{forbidden}`")
+        _check_node([child for key, child in node.items() if key != "cte_map"], tables)
+
+
+def _forbidden_name(node: dict[str, Any], tables: frozenset[str]) -> str | None:
+    match node.get("type"):
+        case "BASE_TABLE":
+            name = ".".join(node["qualified_name"]["path"])
+            return None if name.casefold() in tables else name
+        case "TABLE_FUNCTION":
+            name = node["function"]["function_name"]
+            return None if name.casefold() in _HARMLESS_TABLE_FUNCTIONS else name
+        case "FUNCTION" if node["function_name"].casefold() in _PRYING_FUNCTIONS:
+            return str(node["function_name"])
+        case "SHOW_REF":
+            return "the catalogue"
+    return None

@@ -1,0 +1,1 @@
+"""The record store, the database and the triple store. Each is a copy of the dated folders."""

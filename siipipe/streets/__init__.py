@@ -1,0 +1,1 @@
+"""Address parsing, and matching against a street register."""

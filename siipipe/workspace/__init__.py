@@ -1,0 +1,1 @@
+"""A workspace's settings, process files and dated folders. Plain files only."""
