@@ -1,0 +1,111 @@
+"""Web addresses: their parts, the `${VARIABLES}` in them, and keeping their secrets unseen."""
+
+import os
+import re
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urljoin, urlsplit
+
+from siipipe.errors import SiipipeError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_USER = re.compile(r"(?<=://)(?:[^/?#\s]*|[^/?#\s:\[]*:(?!\d+[/?#]|\$\{)\S*?)@")
+_SECRET_NAME = (
+    r"[\w$%.-]*(?:token|secret|passw(?:or)?d|signature|credentials?|sessionid"
+    r"|(?:api|access|auth|app|subscription)[_-]?key)|key|sig|pwd|pass|auth|authorization|jwt"
+)
+_SECRET_VALUE = re.compile(rf"([?&;](?:{_SECRET_NAME})=)([^&#\s]+)", re.IGNORECASE)
+
+
+def is_web_address(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def redacted(source: str) -> str:
+    """The source as it may be shown or stored. A `${VARIABLE}` is no secret, and stays."""
+    return _SECRET_VALUE.sub(
+        lambda found: found[0] if _VARIABLE.fullmatch(found[2]) else f"{found[1]}***",
+        _USER.sub("***@", source),
+    )
+
+
+class Secrets:
+    """Expands variables and remembers their values, since portals echo what they were sent."""
+
+    def __init__(self) -> None:
+        self._stand_ins: dict[str, str] = {}
+
+    def expand(self, text: str) -> str:
+        return _VARIABLE.sub(self._value, text)
+
+    def expand_source(self, source: str) -> str:
+        expanded = _VARIABLE.sub(self._value_in_address, source)
+        for _, value in _SECRET_VALUE.findall(expanded):
+            self.remember(unquote_plus(value))
+        if user := _USER.search(expanded):
+            self.remember(unquote(user[0][:-1].split(":", 1)[-1]))
+        return expanded
+
+    def remember(self, value: str, stand_in: str = "***") -> None:
+        for spelling in (value, quote(value), quote(value, safe="")):
+            if spelling:
+                self._stand_ins.setdefault(spelling, stand_in)
+
+    def hide(self, text: str) -> str:
+        if not self._stand_ins:
+            return text
+        # A short value, such as `it`, is also a piece of many innocent words.
+        pattern = "|".join(
+            re.escape(value) if len(value) > 5 else rf"(?<!\w){re.escape(value)}(?!\w)"
+            for value in sorted(self._stand_ins, key=len, reverse=True)
+        )
+        return re.sub(pattern, lambda found: self._stand_ins[found[0]], text)
+
+    def _value(self, variable: re.Match[str]) -> str:
+        if (value := os.environ.get(variable[1])) is None:
+            raise SiipipeError(
+                f"the environment variable {variable[1]} is not set. Set it where siipipe runs."
+            )
+        self.remember(value.strip(), variable[0])
+        return value.strip()
+
+    def _value_in_address(self, variable: re.Match[str]) -> str:
+        """A password or a parameter stays one, whatever punctuation it holds."""
+        value, before = self._value(variable), variable.string[: variable.start()]
+        if (user := _USER.search(variable.string)) and variable.end() < user.end():
+            return quote(value, safe=":")
+        return quote(value, safe="%") if "?" in before and before.endswith("=") else value
+
+
+def resolved(base: str, reference: str) -> str:
+    """Where a reference leads. Only the web: a remote answer must never name a local file."""
+    try:
+        address = urljoin(base, reference.strip())
+        if is_web_address(address) and origin(address)[1]:
+            return address
+    except ValueError:
+        pass
+    raise SiipipeError(
+        f"`{redacted(reference)}` is not a valid http or https address, so it was not opened. "
+        "Set `source` to the file's own address."
+    )
+
+
+def origin(address: str) -> tuple[str, str | None, int]:
+    parts = urlsplit(address)
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def parameters(address: str) -> dict[str, str]:
+    """The query, under lower-case names: OGC and ArcGIS services ignore their case."""
+    return {name.lower(): value for name, value in parse_qsl(urlsplit(address).query)}
+
+
+def with_parameters(address: str, changes: dict[str, str | int | None]) -> str:
+    """Sets parameters, or removes those that are None. The others keep their spelling."""
+    parts, changed = urlsplit(address), {name.lower() for name in changes}
+    pairs = [
+        pair
+        for pair in parts.query.split("&")
+        if pair and unquote(pair.partition("=")[0]).lower() not in changed
+    ]
+    pairs += [f"{k}={quote(str(v), safe=',:*')}" for k, v in changes.items() if v is not None]
+    return parts._replace(query="&".join(pairs)).geturl()

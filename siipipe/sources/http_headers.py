@@ -1,0 +1,78 @@
+"""What HTTP headers mean for a download: validators and waiting times."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from hashlib import sha256
+
+from siipipe.errors import SiipipeError
+
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_SETTLED_SECONDS = 2
+
+
+def sendable(headers: Mapping[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not re.fullmatch(r"[!-9;-~]+", name) or not re.fullmatch(r"[ -~]*", value):
+            raise SiipipeError(
+                f"the header {name!r} has a line break or another character that HTTP does not "
+                "allow. Correct it in `headers`."
+            )
+    return {name.lower(): value.strip() for name, value in headers.items()}
+
+
+def text(value: str) -> str:
+    """HTTP libraries read headers as Latin-1, but servers write file names in UTF-8."""
+    with suppress(UnicodeError):
+        return value.encode("latin-1").decode()
+    return value
+
+
+def validators(headers: Mapping[str, str], address: str) -> dict[str, str]:
+    kept = {name: headers[name] for name in _CONDITIONS if headers.get(name)}
+    modified, sent = _time(headers.get("last-modified")), _time(headers.get("date"))
+    if modified is None or sent is None or sent - modified < _SETTLED_SECONDS:
+        # The file could change again within the same second and keep this date. So could an
+        # ETag made from the date, as nginx's is.
+        kept.pop("last-modified", None)
+        if modified and f"{modified:x}" in kept.get("etag", ""):
+            del kept["etag"]
+    return kept | {"address": _digest(address)} if kept else {}
+
+
+def conditions(validators: Mapping[str, str], address: str) -> dict[str, str]:
+    if validators.get("address") != _digest(address):
+        return {}
+    return {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
+
+
+def confirms(headers: Mapping[str, str], validators: Mapping[str, str]) -> bool:
+    """Servers also answer 304 for a file that was put back to an older one."""
+    if "etag" in headers and "etag" in validators:
+        return _opaque_tag(headers["etag"]) == _opaque_tag(validators["etag"])
+    known = validators.get("last-modified")
+    return known is None or headers.get("last-modified", known) == known
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    value = headers.get("retry-after", "").strip()
+    if value.isdecimal():
+        return float(value)
+    return max(0, (_time(value) or 0) - (_time(headers.get("date")) or time.time()))
+
+
+def _opaque_tag(etag: str) -> str:
+    return etag.removeprefix("W/").replace("-gzip", "")
+
+
+def _digest(address: str) -> str:
+    return sha256(address.encode(errors="replace")).hexdigest()
+
+
+def _time(value: str | None) -> int | None:
+    with suppress(ValueError, OverflowError):
+        if value and (parsed := parsedate_tz(value)):
+            return mktime_tz(parsed)
+    return None
