@@ -1,0 +1,58 @@
+"""Finds the header among the first rows of a CSV file or a sheet."""
+
+import re
+from collections.abc import Sequence
+
+from siipipe.errors import SiipipeError
+
+Row = tuple[int, list[str]]  # its number in the file, and its trimmed cells
+
+HEAD_ROWS = 100
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/T -]*")
+_MEASUREMENT = re.compile(r"-?\d+[.,]\d{3,}")
+
+
+def header_index(head: Sequence[Row]) -> int:
+    """Which of these non-empty rows is the header. Those above it are a title or notes."""
+    fullest = max(_filled(cells) for _, cells in head)
+    index = next(n for n, (_, cells) in enumerate(head) if 2 * _filled(cells) > fullest)
+    if index and not reads_as_labels(head[index][1]):
+        # The sparse row above is then a header with many blanks, unless it is a lone title.
+        above = head[index - 1][1]
+        if _filled(above) > 1 or not above[0]:
+            return index - 1
+    while index + 1 < len(head) and _is_title(head[index], head[index + 1]):
+        index += 1
+    return index
+
+
+def reads_as_labels(cells: list[str]) -> bool:
+    return not any(map(_NUMBER_OR_DATE.fullmatch, cells))
+
+
+def check_header(head: Sequence[Row], index: int, place: str) -> list[str]:
+    """Refuse a record that stands where the header should, and warn of what was left out."""
+    number, cells = head[index]
+    if value := next(filter(_MEASUREMENT.fullmatch, cells), None):
+        raise SiipipeError(
+            f"{place} {number} should name the columns, but holds the value `{value}`."
+            " Add a header row above it."
+        )
+    return [
+        f"{place} {number} is above the header and is not a record: {' '.join(cells).strip()[:80]}"
+        for number, cells in head[:index]
+    ]
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_title(row: Row, below: Row) -> bool:
+    """Whether a row of several cells gives way to a better header under it."""
+    (number, cells), (next_number, next_cells) = row, below
+    if _filled(next_cells) <= _filled(cells) or not reads_as_labels(next_cells):
+        return False
+    return (
+        len(cells) < _filled(next_cells) or next_number > number + 1 or not reads_as_labels(cells)
+    )

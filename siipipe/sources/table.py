@@ -1,0 +1,88 @@
+"""What each format's reader makes: a table of text whose positions are not yet worked out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from siipipe import sql
+from siipipe.errors import SiipipeError
+from siipipe.sources.contract import Limits
+
+# Its columns are ordinal, problem, geometry and f0, f1...
+RAW_TABLE = "raw_records"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Describes RAW_TABLE."""
+
+    format: str
+    labels: list[str]
+    place: str  # what the ordinal counts: "line", "feature"
+    has_geometry: bool = False
+    crs: str | None = None  # as the file states it
+    title: str | None = None
+    # The positions of fields that had no label. They are dropped if they have no value either.
+    unlabelled: list[int] = field(default_factory=list)
+    generated: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def store_rows(con: DuckDBPyConnection, width: int, rows: Iterable[Sequence[Any]]) -> None:
+    """Make RAW_TABLE. A row is its ordinal, problem and geometry, then its clean values."""
+    columns = {"ordinal": "BIGINT", "problem": "VARCHAR", "geometry": "VARCHAR"}
+    sql.create_table(con, RAW_TABLE, columns | {f"f{n}": "VARCHAR" for n in range(width)}, rows)
+
+
+def clean(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def number_text(number: float) -> str:
+    """A number that was stored in binary, to the 15 digits that a spreadsheet shows."""
+    return str(int(number)) if number.is_integer() else f"{number:.15g}"
+
+
+def usable_labels(published: Sequence[str], limits: Limits) -> list[str]:
+    """A blank label becomes `column 3`, and a second `TEL` becomes `TEL 2`."""
+    if len(published) > limits.max_fields:
+        raise SiipipeError(
+            f"there are {len(published)} fields, over the limit of {limits.max_fields}."
+            " If that is right, raise `max_fields` in luigi.cfg."
+        )
+    tidy = [" ".join(label.split()) for label in published]
+    labels: list[str] = []
+    for position, label in enumerate(tidy, 1):
+        stem = candidate = label or f"column {position}"
+        copies = 1
+        while candidate in labels or (candidate != label and candidate in tidy):
+            copies += 1
+            candidate = f"{stem} {copies}"
+        labels.append(candidate)
+    return labels
+
+
+def blank_positions(header: Sequence[str]) -> list[int]:
+    return [position for position, label in enumerate(header) if not label]
+
+
+def detect_encoding(data: bytes, stated: str | None) -> str:
+    """The `encoding` setting if there is one, and otherwise what the bytes look like."""
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all encodings, it takes Italian text for Central European.
+    western = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be"]
+    match = from_bytes(data, cp_isolation=[stated] if stated else western, threshold=10).best()
+    if match is None:
+        raise SiipipeError(
+            f"the text is not in the encoding `{stated}`. Correct or remove `encoding`."
+        )
+    return "utf_8_sig" if match.encoding in ("utf_8", "ascii") else match.encoding
+
+
+def cut_short(evidence: str) -> SiipipeError:
+    return SiipipeError(
+        f"the file is cut short or damaged: {evidence}. Download it again, or tell its publisher."
+    )
