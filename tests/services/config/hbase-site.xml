@@ -1,0 +1,25 @@
+<configuration>
+  <property><name>hbase.cluster.distributed</name><value>false</value></property>
+  <property><name>hbase.tmp.dir</name><value>$folder/tmp</value></property>
+  <property><name>hbase.rootdir</name><value>file://$folder/data</value></property>
+  <property><name>hbase.unsafe.stream.capability.enforce</name><value>false</value></property>
+  <property><name>hbase.wal.provider</name><value>filesystem</value></property>
+  <property><name>hbase.master.info.port</name><value>-1</value></property>
+  <property><name>hbase.regionserver.info.port</name><value>-1</value></property>
+  <property><name>hbase.thrift.info.port</name><value>-1</value></property>
+  <property><name>hbase.zookeeper.quorum</name><value>127.0.0.1</value></property>
+  <property><name>hbase.zookeeper.property.clientPortAddress</name><value>127.0.0.1</value></property>
+  <property><name>hbase.zookeeper.property.clientPort</name><value>$zookeeper_port</value></property>
+  <property><name>hbase.master.hostname</name><value>localhost</value></property>
+  <property><name>hbase.master.ipc.address</name><value>127.0.0.1</value></property>
+  <property><name>hbase.master.port</name><value>$master_port</value></property>
+  <property><name>hbase.unsafe.regionserver.hostname</name><value>localhost</value></property>
+  <property><name>hbase.regionserver.ipc.address</name><value>127.0.0.1</value></property>
+  <property><name>hbase.regionserver.port</name><value>$region_port</value></property>
+  <property><name>hbase.regionserver.thrift.ipaddress</name><value>127.0.0.1</value></property>
+  <property><name>hbase.regionserver.thrift.port</name><value>$port</value></property>
+  <property><name>zookeeper.session.timeout.localHBaseCluster</name><value>120000</value></property>
+  <!-- Short, so that tests meet an expired scanner and a dropped connection. -->
+  <property><name>hbase.client.scanner.timeout.period</name><value>4000</value></property>
+  <property><name>hbase.thrift.server.socket.read.timeout</name><value>4000</value></property>
+</configuration>
