@@ -1,0 +1,66 @@
+"""The shape of a record, shared by the dated folders and the record stores.
+
+A version's `changes.parquet` has CHANGE_COLUMNS, all text. A removed record keeps its last values.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from siipipe.sql import literal
+
+# As the source gave them. `fields` is a JSON object of label and text, without empty fields.
+SOURCE_COLUMNS = ("fields", "source_lon", "source_lat", "wkt")
+
+# Made by the recipe, under the names that models read.
+DERIVED_COLUMNS = (
+    "name",
+    "fullAddress",
+    "streetAddress",
+    "civic",
+    "city",
+    "province",
+    "lat",
+    "lon",
+    "objectType",
+    "serviceCategory",
+    "atecoCode",
+    "telephoneNumber",
+    "note",
+    "description",
+    "cod_toponimo",
+    "address_syn",
+    "streetStatus",
+    "positionOrigin",
+)
+
+# `edits` is a JSON merge patch on `fields`: placeholders, corrections and computed fields.
+VALUE_COLUMNS = (*SOURCE_COLUMNS, "edits", *DERIVED_COLUMNS)
+
+# `change` is added, modified or removed; `version` is the version that made it.
+CHANGE_COLUMNS = ("key", "change", "version", *VALUE_COLUMNS)
+
+
+def changes_sql(files: Sequence[Path]) -> str:
+    """Every row of these change files."""
+    if not files:
+        return f"SELECT {', '.join(f'NULL::VARCHAR AS {name}' for name in CHANGE_COLUMNS)} LIMIT 0"
+    paths = ", ".join(map(literal, files))
+    return f"SELECT * FROM read_parquet([{paths}], hive_partitioning = false)"
+
+
+def latest_sql(files: Sequence[Path]) -> str:
+    """Each key's last row in these change files, oldest first; removals are included."""
+    if len(files) < 2:
+        return changes_sql(files)
+    # Most rows are in the first file, and need not pass through the window.
+    later = changes_sql(files[1:])
+    return f"""
+        SELECT * FROM ({changes_sql(files[:1])}) ANTI JOIN ({later}) USING (key)
+        UNION ALL
+        SELECT * FROM ({later})
+        SEMI JOIN (SELECT key, max(version) AS version FROM ({later}) GROUP BY key)
+        USING (key, version)"""
+
+
+def live_sql(files: Sequence[Path]) -> str:
+    return f"SELECT * FROM ({latest_sql(files)}) WHERE change <> 'removed'"

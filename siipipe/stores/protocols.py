@@ -1,0 +1,80 @@
+"""What the pipeline asks of each store. Open them with `stores.opening`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+    from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples
+
+LOADING = "loading"
+
+
+class RecordStore(Protocol):
+    """Every version of every record, in the shape of `siipipe.record_table`. It only appends."""
+
+    def versions(self, process: str) -> set[str]:
+        """The versions that are wholly written."""
+
+    def append(self, process: str, version: str, changes: Path) -> None:
+        """Write a version's `changes.parquet`. Safe to repeat after an interruption."""
+
+    def read(
+        self, process: str, versions: Sequence[str], con: DuckDBPyConnection, table: str
+    ) -> None:
+        """Make `table` (or a view) of the records that are live after these versions."""
+
+    def forget(self, process: str) -> None:
+        """Count no version as written, so that a repair writes each again."""
+
+
+class Staging(Protocol):
+    """One table of text columns for each process, which its model reads."""
+
+    def version(self, process: str) -> str | None:
+        """The version that the table wholly holds."""
+
+    def fill(self, process: str, version: str, con: DuckDBPyConnection, table: str) -> int:
+        """Drop and create the staging table, copy `table` into it, and count its rows."""
+
+    def read(self, process: str, con: DuckDBPyConnection, table: str) -> None:
+        """Make `table` (or a view) of the staging table."""
+
+    def drop(self, process: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Marker:
+    """What a triple store says that one graph holds."""
+
+    graph: str
+    workspace: str
+    process: str
+    version: str  # LOADING while a write that is not one transaction is under way
+    digest: str
+
+
+class TripleStore(Protocol):
+    """Named graphs, each with a marker. Files are N-Triples with no blank nodes."""
+
+    def markers(self) -> list[Marker]: ...
+
+    def is_empty(self, graph: str) -> bool: ...
+
+    def apply(self, marker: Marker, removed: Path, added: Path) -> None:
+        """Change the marker's graph and write the marker, in one transaction if possible."""
+
+    def replace(self, marker: Marker, triples: Path) -> None:
+        """Mark the graph as LOADING, clear it, fill it, and write the marker."""
+
+    def drop(self, graph: str) -> None:
+        """Remove a graph, and then its marker."""
+
+    def dump(self, graph: str, out: Path) -> None: ...
+
+    def query(self, sparql: str) -> QuerySolutions | QueryBoolean | QueryTriples:
+        """Query the union of all graphs. Read the result before the store is closed."""

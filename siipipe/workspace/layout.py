@@ -1,0 +1,149 @@
+"""Where a workspace keeps things."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from siipipe import files
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.workspace.settings import Settings, read_settings
+
+# Of the dated folders and of data/state.
+STORED_FORMAT = 1
+MAX_NAME_BYTES = 200
+STREETS_NAME = "Strade"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel has the templates inside the package; a checkout has them beside it.
+TEMPLATES = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+
+
+class _Stamp(msgspec.Struct):
+    format: int
+    id: str
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def processes(self) -> Path:
+        return self.root / "data/processes"
+
+    @property
+    def corrections(self) -> Path:
+        return self.root / "data/corrections"
+
+    @property
+    def current(self) -> Path:
+        return self.root / "data/Triple/current"
+
+    @property
+    def stores(self) -> Path:
+        return self.root / "data/stores"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "data/runs"
+
+    @property
+    def state(self) -> Path:
+        return self.root / "data/state"
+
+    @cached_property
+    def id(self) -> str:
+        """Tells this workspace's graphs from others on a shared server."""
+        path = self.root / "data/Dati/workspace.json"
+        if not path.exists():
+            with files.lock(self.state / "workspace.lock"):
+                if not path.exists():
+                    files.write_json(path, _Stamp(STORED_FORMAT, os.urandom(8).hex()))
+        stamp = files.read_json(path, _Stamp)
+        check_format(stamp.format, path)
+        return stamp.id
+
+    def process_names(self) -> list[str]:
+        return sorted(path.stem for path in self.processes.glob("[!.]*.toml"))
+
+    def process(self, name: str) -> "Process":
+        """A process, whether or not its file exists."""
+        if not re.fullmatch(r"\w[\w-]*", name) or len(name.encode()) > MAX_NAME_BYTES:
+            raise SiipipeError(
+                f"`{name}` cannot name a process. Use letters, digits, _ and -,"
+                f" at most {MAX_NAME_BYTES} of them."
+            )
+        if name.casefold() == STREETS_NAME.casefold():
+            raise SiipipeError(f"`{name}` is the name of the streets graph. Choose another.")
+        return Process(self, name)
+
+    def known_process(self, name: str) -> "Process":
+        process = self.process(name)
+        if not process.file.exists() and not process.downloads.exists():
+            hint = did_you_mean(name, self.process_names())
+            raise SiipipeError(f"There is no process `{name}`. {hint} `siipipe add` makes one.")
+        return process
+
+
+@dataclass(frozen=True)
+class Process:
+    workspace: Workspace
+    name: str
+
+    @property
+    def file(self) -> Path:
+        return self.workspace.processes / f"{self.name}.toml"
+
+    @property
+    def downloads(self) -> Path:
+        return self.workspace.root / "data/Dati/Servizi" / self.name
+
+    @property
+    def triples(self) -> Path:
+        return self.workspace.root / "data/Triple/Servizi" / self.name
+
+    @property
+    def current(self) -> Path:
+        return self.workspace.current / f"{self.name}.ttl"
+
+    @property
+    def held(self) -> Path:
+        """A whole version that the guard has kept out of the dated folders."""
+        return self.workspace.root / "data/held" / self.name
+
+    @property
+    def state(self) -> Path:
+        return self.workspace.state / "processes" / self.name
+
+    @property
+    def hold_flag(self) -> Path:
+        return self.state / "hold"
+
+    def lock(self) -> FileLock:
+        return files.lock(self.state / "lock")
+
+
+def open_workspace() -> Workspace:
+    """The current folder or, as for Luigi, the folder of $LUIGI_CONFIG_PATH."""
+    config = Path(os.environ.get("LUIGI_CONFIG_PATH") or "luigi.cfg").absolute()
+    root = Path.cwd() if Path("data/processes").is_dir() else config.parent
+    if not config.is_file() and not (root / "data/processes").is_dir():
+        raise SiipipeError(
+            f"{root} is not a workspace. Go to one, or make one here with `siipipe init`."
+        )
+    return Workspace(root, read_settings(config))
+
+
+def check_format(stored: int, path: Path) -> None:
+    if stored > STORED_FORMAT:
+        raise SiipipeError(f"{path} was written by a newer siipipe (format {stored}). Upgrade.")

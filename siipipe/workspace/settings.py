@@ -1,0 +1,97 @@
+"""The `[siipipe]` section of luigi.cfg."""
+
+import configparser
+import os
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.sources.contract import Limits
+
+_VARIABLE = re.compile(r"\$\{([^}]+)\}")
+_IRI_BASE = re.compile(r"""[A-Za-z][\w+.-]*:[^\s<>"{}|\\^`]*[/#:]""")
+
+# Keys of a process file that luigi.cfg may give a default for.
+PROCESS_DEFAULTS = (
+    "streets",
+    "streets_crs",
+    "city",
+    "province",
+    "model",
+    "period",
+    "on_delete",
+    "max_removed",
+    "crs",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    base_iri: str = "http://www.disit.org/km4city/resource/"
+    streets_graph: str = "Strade"
+    # Addresses may hold passwords.
+    records: str = field(default="", repr=False)
+    database: str = field(default="", repr=False)
+    triples: str = field(default="", repr=False)
+    table_prefix: str = ""
+    limits: Limits = field(default_factory=Limits)
+    process_defaults: dict[str, str] = field(default_factory=dict)
+
+    def absolute(self, name: str) -> str:
+        """An IRI, given whole or as a name under `base_iri`."""
+        return name if re.match(r"[A-Za-z][\w+.-]*:", name) else self.base_iri + name
+
+
+def read_settings(path: Path) -> Settings:
+    values: dict[str, Any] = _read_section(path)
+    limit_keys = [limit.name for limit in fields(Limits)]
+    own_keys = [key.name for key in fields(Settings) if key.name not in _GROUPS]
+    known = [*own_keys, *limit_keys, *PROCESS_DEFAULTS]
+    for key in values.keys() - set(known):
+        raise SiipipeError(f"{path}: [siipipe] has no key `{key}`. {did_you_mean(key, known)}")
+    values["limits"] = {key: values[key] for key in limit_keys if key in values}
+    values["process_defaults"] = {key: values[key] for key in PROCESS_DEFAULTS if key in values}
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise SiipipeError(f"{path}: {error}. Correct that value in [siipipe].") from error
+    if not _IRI_BASE.fullmatch(settings.base_iri):
+        raise SiipipeError(f"{path}: `base_iri` must be a whole IRI that ends in / or #.")
+    return settings
+
+
+_GROUPS = ("limits", "process_defaults")
+
+
+def _read_section(path: Path) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read(path, encoding="utf-8")
+    except (configparser.Error, UnicodeDecodeError) as error:
+        # The parser's own message quotes the line, which may hold a password.
+        line = getattr(error, "lineno", None) or getattr(error, "errors", [["?"]])[0][0]
+        raise SiipipeError(
+            f"{path}, line {line}: cannot be read. It must be UTF-8 with no byte-order mark,"
+            " and have `key = value` lines, each key once, under a heading such as [siipipe]."
+        ) from None
+    if not parser.has_section("siipipe"):
+        return {}
+    keys = [key for key in parser["siipipe"] if key not in parser.defaults()]
+    return {key: _expand(parser["siipipe"][key], path) for key in keys if parser["siipipe"][key]}
+
+
+def _expand(value: str, path: Path) -> str:
+    def substitute(variable: re.Match[str]) -> str:
+        if variable[1] not in os.environ:
+            raise SiipipeError(f"{path} uses ${{{variable[1]}}}. Set that environment variable.")
+        is_login = "://" in variable.string[: variable.start()] and "@" in variable.string
+        is_login = is_login and variable.start() < variable.string.rindex("@")
+        return quote(os.environ[variable[1]], safe="") if is_login else os.environ[variable[1]]
+
+    # Luigi's own sections need `%` doubled, so both spellings are taken.
+    return _VARIABLE.sub(substitute, value.replace("%%", "%"))
