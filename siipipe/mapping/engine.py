@@ -1,0 +1,134 @@
+"""Runs a model: checks every column and value, then writes the lines in one query."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from siipipe.errors import SiipipeError
+from siipipe.mapping.iris import is_iri
+from siipipe.mapping.karma import placeholder_as_class
+from siipipe.mapping.messages import located
+from siipipe.mapping.plan import lines_query
+from siipipe.mapping.rows import Rows
+from siipipe.mapping.rules import LogicalTable, Model, TriplesMap
+from siipipe.mapping.tables import Field, Scratch, Table, Tables, row_name, run_view, scratch_tables
+from siipipe.mapping.terms import Style
+from siipipe.sql import identifier, literal, scalar
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# CSV with nothing to quote or separate: each value is a line.
+_AS_LINES = (
+    "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x01', NEW_LINE '\\n',"
+    " COMPRESSION none, PRESERVE_ORDER false"
+)
+
+
+@dataclass(frozen=True)
+class GraphReport:
+    triples: int
+    warnings: list[str]
+
+
+def write_graph(
+    con: DuckDBPyConnection,
+    model: Model,
+    table: str,
+    out: Path,
+    *,
+    base_iri: str,
+    table_aliases: Collection[str],
+    key_column: str,
+) -> GraphReport:
+    """Map a process's staging table to N-Triples that can also be pasted into SPARQL.
+
+    The first alias is the process's name. Lines end in LF, and come in no fixed order.
+    """
+    columns = con.execute(f"FROM {identifier(table)} LIMIT 0").description
+    fields = {name: Field(identifier(name)) for name, *_ in columns}
+    staging = Table(identifier(table), fields, row_name(fields, key_column))
+    model = in_one_graph(model, "every triple goes into the process's graph")
+    if model.karma:
+        maps = (replace(m, rules=tuple(map(placeholder_as_class, m.rules))) for m in model.maps)
+        model = replace(model, maps=tuple(maps))
+    with scratch_tables(con) as scratch:
+
+        def find(logical: LogicalTable) -> Table:
+            if not logical.is_query:
+                return staging
+            return run_view(
+                scratch, logical.text, dict.fromkeys(table_aliases, staging), key_column
+            )
+
+        style = Style(base_iri, model.karma, process=next(iter(table_aliases), table))
+        return write_lines(scratch, model, find, out, style)
+
+
+def in_one_graph(model: Model, reason: str) -> Model:
+    """The model without its graph maps, and with a warning if it had any."""
+    if not any(rule.graph for triples_map in model.maps for rule in triples_map.rules):
+        return model
+    maps = tuple(
+        replace(m, rules=tuple(replace(rule, graph=None) for rule in m.rules)) for m in model.maps
+    )
+    warnings = [*model.warnings, f"its graph maps are ignored: {reason}."]
+    return replace(model, maps=maps, warnings=warnings)
+
+
+def write_lines(
+    scratch: Scratch, model: Model, tables: Tables, out: Path, style: Style
+) -> GraphReport:
+    """Write N-Quads to `out`, whole or not at all."""
+    if style.base_iri is not None and not is_iri(style.base_iri):
+        raise SiipipeError(f"the base `{style.base_iri}` is not an absolute IRI.")
+    warnings = list(model.warnings)
+    with located(model.name):
+        maps = _bind(scratch, model, cache(tables), style)
+        for rows in maps:
+            with located(rows.map.name):
+                warnings += rows.check_values()
+    query = lines_query(maps, rounds_floats=style.process is not None)
+    count = _copy(scratch.con, query, out)
+    return GraphReport(count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)])
+
+
+def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[Rows]:
+    found = []
+    for triples_map in model.maps:
+        with located(triples_map.name):
+            found.append(tables(triples_map.table))
+    maps = []
+    for number, (triples_map, table) in enumerate(zip(model.maps, found, strict=True)):
+        with located(triples_map.name):
+            _check_joins(triples_map, table, model, found)
+            maps.append(Rows(scratch, triples_map, table, model.columns_of(number), style))
+    return maps
+
+
+def _check_joins(child: TriplesMap, table: Table, model: Model, tables: list[Table]) -> None:
+    for parent in (rule.parent for rule in child.rules if rule.parent):
+        if not parent.joins and tables[parent.number] != table:
+            raise SiipipeError(
+                f"its parent, {model.maps[parent.number].name}, reads another logical table."
+                " Add an rr:joinCondition."
+            )
+
+
+def _copy(con: DuckDBPyConnection, query: str, out: Path) -> int:
+    import duckdb
+
+    partial = out.absolute().with_name(f".{uuid4().hex}.partial")
+    try:
+        count = scalar(con, f"COPY ({query}) TO {literal(partial)} ({_AS_LINES})")
+        partial.replace(out)
+    except (duckdb.IOException, OSError) as error:
+        raise SiipipeError(f"{out} cannot be written: {error}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+    return int(count)

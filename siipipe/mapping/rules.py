@@ -1,0 +1,130 @@
+"""A model once it has been read: for each triples map, a flat list of rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+RR = "http://www.w3.org/ns/r2rml#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+
+TermType = Literal["IRI", "BlankNode", "Literal"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    is_delimited: bool = False
+
+
+# Stands for whatever tells one row from the next.
+ROW = Column("")
+
+
+@dataclass(frozen=True)
+class TermMap:
+    term_type: TermType
+    form: Literal["constant", "column", "template"]
+    parts: tuple[str | Column, ...]
+    datatype: str | None = None
+    language: str | None = None
+
+    @property
+    def columns(self) -> list[Column]:
+        return [part for part in self.parts if isinstance(part, Column)]
+
+    def fill(self, value: str | None = None) -> str:
+        """The term's text with `value` for each column, or else as a template."""
+        return "".join(
+            part if isinstance(part, str) else value or f"{{{part.name}}}" for part in self.parts
+        )
+
+    def __str__(self) -> str:
+        text = self.columns[0].name if self.form == "column" else self.fill()
+        return f"{self.form} `{text}`"
+
+
+def constant_iri(iri: str) -> TermMap:
+    return TermMap("IRI", "constant", (iri,))
+
+
+RDF_TYPE = constant_iri(RDF + "type")
+
+
+@dataclass(frozen=True)
+class LogicalTable:
+    text: str
+    is_query: bool
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The triples map whose subject is a rule's object."""
+
+    number: int  # its place in Model.maps
+    joins: tuple[tuple[Column, Column], ...]  # child, parent
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Gives each row's subject one predicate and object, in one graph."""
+
+    predicate: TermMap
+    object: TermMap
+    graph: TermMap | None
+    parent: Parent | None = None
+
+
+@dataclass(frozen=True)
+class TriplesMap:
+    name: str
+    table: LogicalTable
+    subject: TermMap
+    rules: tuple[Rule, ...]
+
+    def term_maps(self) -> Iterator[TermMap]:
+        """Those that read this map's own rows."""
+        yield self.subject
+        for rule in self.rules:
+            yield rule.predicate
+            if rule.graph:
+                yield rule.graph
+            if not (rule.parent and rule.parent.joins):
+                yield rule.object
+
+
+@dataclass(frozen=True)
+class Karma:
+    """What a model that Karma exported says beyond R2RML."""
+
+    prefixes: dict[str, str]
+    percent_encodes: bool
+    added_columns: dict[str, str]  # name → the value in every row
+    renamed_columns: dict[str, str]  # new name → the table's
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    maps: tuple[TriplesMap, ...]
+    base_iri: str | None = None  # the document's own @base
+    karma: Karma | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> set[str]:
+        """The names of the table columns that the term maps and joins read."""
+        names = {column.name for at in range(len(self.maps)) for column in self.columns_of(at)}
+        if self.karma:
+            names = {self.karma.renamed_columns.get(name, name) for name in names}
+            names -= self.karma.added_columns.keys()
+        return names - {ROW.name}
+
+    def columns_of(self, number: int) -> list[Column]:
+        """The columns read from one triples map's rows."""
+        found = [column for term in self.maps[number].term_maps() for column in term.columns]
+        for at, triples_map in enumerate(self.maps):
+            for parent in (rule.parent for rule in triples_map.rules if rule.parent):
+                found += [child for child, _ in parent.joins if at == number]
+                found += [column for _, column in parent.joins if parent.number == number]
+        return list(dict.fromkeys(found))

@@ -1,0 +1,121 @@
+"""Logical tables, as DuckDB tables of text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.mapping.datatypes import natural_datatype, natural_text
+from siipipe.mapping.rules import XSD, LogicalTable
+from siipipe.sql import check_user_query, identifier
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@dataclass(frozen=True)
+class Field:
+    sql: str  # gives text
+    datatype: str | None = None  # the natural one of its SQL type
+
+
+@dataclass(frozen=True)
+class Table:
+    sql: str
+    fields: dict[str, Field]
+    row_name: str  # SQL for what a message calls a row: "record A1", "line 4"
+    follows_sql_case: bool = False
+
+    def select_all(self) -> str:
+        named = (f"{field.sql} AS {identifier(name)}" for name, field in self.fields.items())
+        return f"SELECT {', '.join(named)} FROM {self.sql}"
+
+
+Tables = Callable[[LogicalTable], Table]
+
+
+class Scratch:
+    """Tables that last for one mapping."""
+
+    def __init__(self, con: DuckDBPyConnection) -> None:
+        self.con = con
+        self.names: list[str] = []
+
+    def new_name(self) -> str:
+        self.names.append(f"mapping_scratch_{len(self.names)}")
+        return self.names[-1]
+
+    def keep(self, query: str) -> str:
+        name = self.new_name()
+        self.con.execute(f"CREATE OR REPLACE TABLE {name} AS {query}")
+        return name
+
+
+@contextmanager
+def scratch_tables(con: DuckDBPyConnection) -> Iterator[Scratch]:
+    scratch = Scratch(con)
+    try:
+        yield scratch
+    finally:
+        for name in scratch.names:
+            con.execute(f"DROP TABLE IF EXISTS {name}")
+
+
+def find_name(name: str, known: Iterable[str], what: str) -> str:
+    """The exact name if there is one, or else the only one that differs in case."""
+    names = list(known)
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    if name in alike or len(alike) == 1:
+        return name if name in alike else alike[0]
+    raise SiipipeError(f"there is no {what} `{name}`. {did_you_mean(name, names)}")
+
+
+def bare_query(query: str) -> str:
+    """The query in parentheses, less the semicolon that R2RML allows."""
+    return "(" + query.rstrip("; \t\r\n") + "\n)"
+
+
+def check_column_names(names: list[str]) -> None:
+    counts = Counter(name.casefold() for name in names)
+    if repeated := next((name for name in names if counts[name.casefold()] > 1), None):
+        raise SiipipeError(f"the SQL gives two columns named `{repeated}`. Rename one with AS.")
+
+
+def natural_field(text: str, sql_type: str) -> Field:
+    datatype = natural_datatype(sql_type)
+    return Field(natural_text(text, datatype), datatype)
+
+
+def run_view(scratch: Scratch, query: str, tables: dict[str, Table], key: str = "") -> Table:
+    """Run a model's SQL in DuckDB, where it can read `tables` and nothing else."""
+    import duckdb
+
+    check_user_query(scratch.con, query, tables)
+    by_folded = {name.casefold(): table for name, table in tables.items()}
+    # Two steps, so that no name of the user's can hide the table behind another.
+    inner = [f'"input {n}" AS ({table.select_all()})' for n, table in enumerate(by_folded.values())]
+    outer = [f'{identifier(name)} AS (FROM "input {n}")' for n, name in enumerate(by_folded)]
+    named = f"WITH {', '.join(inner + outer)}"
+    try:
+        stored = scratch.keep(f"{named} SELECT * FROM {bare_query(query)}")
+    except duckdb.Error as error:
+        reason = str(error).split("\n\nLINE")[0]
+        raise SiipipeError(f"the SQL failed: {reason}") from None
+    result = scratch.con.table(stored)
+    fields = {}
+    for name, sql_type in zip(result.columns, map(str, result.types), strict=True):
+        is_binary = natural_datatype(sql_type) == XSD + "hexBinary"
+        text = f"hex({identifier(name)})" if is_binary else f"{identifier(name)}::VARCHAR"
+        fields[name] = natural_field(text, sql_type)
+    return Table(stored, fields, row_name(fields, key))
+
+
+def row_name(fields: dict[str, Field], key: str = "") -> str:
+    for name, field in fields.items():
+        if name.casefold() == key.casefold():
+            return f"'record ' || {field.sql}"
+    return "'row ' || (rowid + 1)"
