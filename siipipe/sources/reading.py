@@ -1,0 +1,57 @@
+"""From a source, or the files that it unpacks to, to the source table."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING
+
+from siipipe import sql
+from siipipe.errors import SiipipeError
+from siipipe.sources.archive import is_kml, refuse_non_data, unpack
+from siipipe.sources.contract import Fetched, Reading, ReadOptions
+from siipipe.sources.generated import mark_generated
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+def read_source(
+    con: DuckDBPyConnection, source: str, base: Path, options: ReadOptions
+) -> tuple[Fetched, Reading]:
+    """Fetch, unpack and read an address, or a path relative to `base`."""
+    from siipipe.sources.download import fetch
+
+    folder = Path(mkdtemp(dir=sql.scratch_folder(con)))
+    fetched = fetch(source, folder, "download", base=base, limits=options.limits)
+    assert fetched is not None  # no validators were sent
+    # Messages name the file, so it goes by the name that the user knows.
+    stem = re.sub(r"[^\w .-]", "_", Path(fetched.published_name).stem)[:60].strip(". ")
+    named = fetched.path.rename(folder / f"{stem or 'download'}{fetched.path.suffix}")
+    fetched = replace(fetched, path=named)
+    members = unpack(named, Path(mkdtemp(dir=folder)), options.limits)
+    return fetched, read_records(con, members, options)
+
+
+def read_records(con: DuckDBPyConnection, members: list[Path], options: ReadOptions) -> Reading:
+    """Create the source table from a download's members, whose content decides the format."""
+    if not members:
+        raise SiipipeError("the archive is empty. Try again later, or tell its publisher.")
+    for member in members:
+        # A broken KML member beside sound ones would read as so many removed records.
+        if len(members) == 1 or (member.suffix.lower() == ".kml" and not is_kml(member)):
+            refuse_non_data(member)
+            if len(members) > 1:
+                raise SiipipeError(f"the member {member.name} is not KML. Tell its publisher.")
+    kml = [member for member in members if is_kml(member)]
+    others = {name for m in set(members) - set(kml) for name in (m.name, m.stem)}
+    if kml and options.layer not in others - {member.stem for member in kml}:
+        from siipipe.sources.kml import read_kml
+
+        return mark_generated(con, read_kml(con, kml, options))
+
+    from siipipe.sources.tabular import read_tabular
+
+    return mark_generated(con, read_tabular(con, members, options))
