@@ -3,7 +3,6 @@
 import hashlib
 import re
 import shutil
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +12,9 @@ from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.sources.contract import Fetched, Limits
 from siipipe.sources.http_addresses import Secrets, is_web_address, redacted
 from siipipe.sources.http_names import extension_of_bytes
+from siipipe.sources.portal_bundle import SHAPEFILE_PARTS, write_zip
 
 __all__ = ["fetch", "redacted"]
-
-_SHAPEFILE_PARTS = {".shp", ".shx", ".dbf", ".prj", ".cpg"}
 
 
 def fetch(
@@ -43,12 +41,12 @@ def fetch(
 
             from siipipe.sources import http_client, portals
 
-            sent = {name: secrets.expand(value) for name, value in (headers or {}).items()}
+            sent = {key: secrets.expand_header(key, text) for key, text in (headers or {}).items()}
             client = http_client.Client(address, sent, limits, Path(scratch), secrets)
             if (found := portals.download(client, validators or {})) is None:
                 return None
             about = {key: secrets.hide(value) for key, value in found.about.items()}
-            name = secrets.hide(found.published_name)
+            name = secrets.hide(found.name)
             return _keep(found.path, folder, stem, name, found.validators, about)
     except (SiipipeError, OSError) as error:
         kind = TemporaryError if isinstance(error, TemporaryError) else SiipipeError
@@ -105,13 +103,5 @@ def _shapefile_parts(path: Path) -> list[Path]:
     return sorted(
         part
         for part in path.parent.iterdir()
-        if part.stem == path.stem and part.suffix.lower() in _SHAPEFILE_PARTS
+        if part.stem == path.stem and part.suffix.lower() in SHAPEFILE_PARTS
     )
-
-
-def write_zip(path: Path, members: Mapping[str, Path]) -> None:
-    """The members carry no date, so that the same content gives the same bytes."""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, member in members.items():
-            with member.open("rb") as content, archive.open(name, "w", force_zip64=True) as entry:
-                shutil.copyfileobj(content, entry)

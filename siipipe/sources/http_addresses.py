@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urljoin, urlsplit
 
 from siipipe.errors import SiipipeError
@@ -33,8 +34,11 @@ class Secrets:
     def __init__(self) -> None:
         self._stand_ins: dict[str, str] = {}
 
-    def expand(self, text: str) -> str:
-        return _VARIABLE.sub(self._value, text)
+    def expand_header(self, name: str, value: str) -> str:
+        expanded = _VARIABLE.sub(self._value, value).strip()
+        if re.fullmatch(f"{_SECRET_NAME}|cookie", name, re.IGNORECASE):
+            self.remember(expanded.rpartition(" ")[2])  # without `Bearer`
+        return expanded
 
     def expand_source(self, source: str) -> str:
         expanded = _VARIABLE.sub(self._value_in_address, source)
@@ -99,7 +103,11 @@ def parameters(address: str) -> dict[str, str]:
     return {name.lower(): value for name, value in parse_qsl(urlsplit(address).query)}
 
 
-def with_parameters(address: str, changes: dict[str, str | int | None]) -> str:
+def with_path(address: str, path: str) -> str:
+    return urlsplit(address)._replace(path=path).geturl()
+
+
+def with_parameters(address: str, changes: Mapping[str, str | int | None]) -> str:
     """Sets parameters, or removes those that are None. The others keep their spelling."""
     parts, changed = urlsplit(address), {name.lower() for name in changes}
     pairs = [

@@ -20,7 +20,7 @@ from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.sources import http_headers
 from siipipe.sources.contract import Limits
 from siipipe.sources.http_addresses import Secrets, origin, redacted, resolved
-from siipipe.sources.portal_errors import Busy, refuse_error_reply, refuse_status
+from siipipe.sources.portal_errors import Busy, Refused, refuse_error_reply, refuse_status
 
 CONNECT_SECONDS = 10.0
 SILENCE_SECONDS = 120.0  # a portal may build a whole export before its first byte
@@ -71,6 +71,8 @@ class Client:
         self._bytes_left = limits.max_download_mb << 20
         self._session = _Session()
         self._session.headers.update({"User-Agent": "siipipe", "Accept-Encoding": "gzip"})
+        # With no `auth`, requests would put a login from ~/.netrc over the configured one.
+        self._session.auth = lambda request: request
 
     def close(self) -> None:
         self._session.close()
@@ -95,6 +97,13 @@ class Client:
                         f"({self.limits.max_download_seconds}). Try again later."
                     ) from None
                 time.sleep(pause)
+
+    def get_if_there(self, address: str) -> Reply | None:
+        """None if the portal has no such thing. A portal in trouble is still an error."""
+        try:
+            return self.get(address)
+        except Refused:
+            return None
 
     def _follow(self, asked: str, validators: Mapping[str, str]) -> Reply:
         address = asked

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from siipipe.sources import http_headers
 from siipipe.sources.http_addresses import parameters
+from siipipe.sources.portal_errors import head_of
 
 # Each extension with the words that stand for it in formats and media types. Earlier ones win.
 _FORMAT_WORDS = {
@@ -28,12 +29,12 @@ _EXTENSIONS = {*_FORMAT_WORDS, "xml", "txt", "gz", "xlsm", "shp"}
 _FORMAT_PARAMETERS = ("outputformat", "format", "f", "output", "type")
 _NAME_PARAMETERS = ("typenames", "typename", "layers")
 _SIGNATURES = {
-    rb"PK": "zip",
+    rb"PK[\x03\x05]": "zip",
     rb"\x1f\x8b": "gz",
     rb"SQLite format": "gpkg",
     rb"\xd0\xcf\x11\xe0": "xls",
-    rb"\s*<.*\bkml\b": "kml",
-    rb"\s*<.*opengis.net/gml": "gml",
+    rb"\s*(?=<).*<(\w+:)?(kml|Placemark|NetworkLink)\b": "kml",
+    rb"\s*<.*opengis.net/(gml|wfs)": "gml",
     rb"\s*<": "xml",
     rb'\s*\{.*"Feature(Collection)?"': "geojson",
     rb"\s*[\[{]": "json",
@@ -46,12 +47,15 @@ def format_named(words: str) -> str | None:
     return next(found, None)
 
 
+def has_data_extension(name: str) -> bool:
+    return PurePosixPath(name).suffix[1:].lower() in _EXTENSIONS
+
+
 def published_name(body: Path, addresses: list[str], headers: Mapping[str, str]) -> str:
     """The first name with a data file's extension; failing that, a name with one added."""
     names = [name for name in _names(addresses, headers) if name]
-    for name in names:
-        if PurePosixPath(name).suffix[1:].lower() in _EXTENSIONS:
-            return name
+    if name := next(filter(has_data_extension, names), None):
+        return name
     query = parameters(addresses[0])
     layers = [query[key].rpartition(":")[2] for key in _NAME_PARAMETERS if key in query]
     formats = [*(query.get(key, "") for key in _FORMAT_PARAMETERS), headers.get("content-type", "")]
@@ -60,8 +64,7 @@ def published_name(body: Path, addresses: list[str], headers: Mapping[str, str])
 
 
 def extension_of_bytes(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(4096).removeprefix(b"\xef\xbb\xbf")
+    head = head_of(path).removeprefix(b"\xef\xbb\xbf")
     return next((ext for start, ext in _SIGNATURES.items() if re.match(start, head, re.S)), "csv")
 
 
