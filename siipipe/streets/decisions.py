@@ -1,9 +1,71 @@
-"""What people have decided about doubtful addresses."""
+"""What people have decided about doubtful streets, kept in a TOML file that they may edit."""
 
+import tomllib
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-Decisions = dict[str, str]
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.streets.names import spelling_key
+
+_SECTIONS = ("accepted", "refused")
+_NEW_FILE = """# Streets as addresses spell them, each with codes of the register:
+#   "VIA CAPPONI" = ["1234"]
+
+[accepted]
+
+[refused]
+"""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Register codes by `spelling_key`. Several are accepted only if they are in several towns."""
+
+    accepted: dict[str, list[str]] = field(default_factory=dict)
+    refused: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read_decisions(path: Path) -> Decisions:
-    return {}
+    try:
+        document = tomllib.loads(_text_of(path))
+    except (OSError, ValueError) as error:
+        raise SiipipeError(f"{path}: cannot read the street decisions: {error}") from error
+    for section, entries in document.items():
+        if section not in _SECTIONS or not isinstance(entries, dict):
+            raise SiipipeError(
+                f"{path}: `{section}` is not a section. {did_you_mean(section, _SECTIONS)}"
+            )
+    return Decisions(*(_codes_by_key(path, document.get(section, {})) for section in _SECTIONS))
+
+
+def record_decision(path: Path, street: str, accepted: list[str], refused: list[str]) -> None:
+    """Replace what the file says about one street, keeping its other lines and comments."""
+    import tomlkit
+
+    document = tomlkit.parse(_text_of(path))
+    for section, codes in zip(_SECTIONS, (accepted, refused), strict=True):
+        entries = document.setdefault(section, tomlkit.table())
+        for spelling in [key for key in entries if spelling_key(key) == spelling_key(street)]:
+            del entries[spelling]
+        if codes:
+            entries[street] = sorted(set(codes))
+    draft = path.with_name(path.name + ".part")
+    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+    draft.replace(path)
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig") if path.exists() else _NEW_FILE
+
+
+def _codes_by_key(path: Path, entries: dict[str, Any]) -> dict[str, list[str]]:
+    by_key: dict[str, set[str]] = {}
+    for street, value in entries.items():
+        codes = value if isinstance(value, list) else [value]
+        if not all(type(code) in (str, int) for code in codes):
+            raise SiipipeError(
+                f'{path}: `{street}` needs codes. Write it as "VIA G. CAPPONI" = ["1234"].'
+            )
+        by_key.setdefault(spelling_key(street), set()).update(map(str, codes))
+    return {key: sorted(codes) for key, codes in sorted(by_key.items())}

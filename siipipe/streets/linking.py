@@ -1,15 +1,52 @@
-"""Link a table of addresses to a street register."""
+"""Link a table of addresses to a street register. Python sees each distinct spelling once."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from siipipe.sql import create_table
+from siipipe.sql import create_table, literal
+from siipipe.streets.addresses import Lead, parse_lead, split_addresses
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.register import RegisterRow
+from siipipe.streets.matcher import ACCEPTED, ANY_TOWN, MATCHED, NO_MATCH, REVIEW, Matcher
+from siipipe.streets.positions import refine_links
+from siipipe.streets.register import RegisterRow, find_label
+from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+# About three kilometres.
+_CELL_DEGREES = 0.03
+_CELL = f"(floor(lon / {_CELL_DEGREES}) * 100000 + floor(lat / {_CELL_DEGREES}))"
+
+_LEAD_COLUMNS = {
+    "town": "VARCHAR",
+    "lead": "VARCHAR",
+    "street": "VARCHAR",
+    "owns_number": "BOOLEAN",
+    "no_number": "VARCHAR",
+}
+_VERDICT_COLUMNS = {
+    "status": "VARCHAR",
+    "reason": "VARCHAR",
+    "candidates": "VARCHAR",
+    "contenders": "VARCHAR[]",
+    "is_bare": "BOOLEAN",  # one word and no street type: perhaps a place rather than a street
+    "identity": "VARCHAR",  # only for records with no town: what they count as in evidence
+    "is_known": "BOOLEAN",
+}
+_HOUSE_NUMBER = "CASE WHEN owns_number THEN number ELSE no_number END"
+
+
+def address_label(labels: list[str]) -> str | None:
+    return find_label(labels, "address")
+
+
+def town_label(labels: list[str]) -> str | None:
+    return find_label(labels, "town") or find_label(labels, "town_code")
 
 
 def link_addresses(
@@ -19,15 +56,126 @@ def link_addresses(
     decisions: Decisions,
 ) -> None:
     """Make the table `street_links` from the table `addresses`."""
-    streets = {row.name.upper(): row.code for row in register or []}
-    create_table(con, "street_names", {"name": "VARCHAR", "code": "VARCHAR"}, streets.items())
-    status = "NULL" if register is None else "if(code IS NULL, 'no_match', 'matched')"
-    con.execute(rf"""
+    split_addresses(con)
+    leads: list[tuple[str, str]] = con.execute(
+        "SELECT DISTINCT town, lead FROM address_parts"
+    ).fetchall()
+    if register is None:
+        _parse_only(con, leads)
+    else:
+        _match(con, leads, register, Matcher(register, register_town, decisions))
+    con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
+
+
+def _parse_only(con: DuckDBPyConnection, leads: list[tuple[str, str]]) -> None:
+    parse = cache(parse_lead)
+    create_table(con, "street_leads", _LEAD_COLUMNS, ((t, lead, *parse(lead)) for t, lead in leads))
+    con.execute(f"""
         CREATE OR REPLACE TABLE street_links AS
-        SELECT ordinal, trim(upper(regexp_extract(address, '^[^0-9,(]*'))) AS street,
-            nullif(regexp_extract(address, '\d+'), '') AS house_number,
-            code AS street_code, name AS street_name, {status}::VARCHAR AS status,
+        SELECT ordinal, nullif(street, '') AS street, {_HOUSE_NUMBER} AS house_number,
+            NULL::VARCHAR AS street_code, NULL::VARCHAR AS street_name, NULL::VARCHAR AS status,
             NULL::VARCHAR AS reason, '[]' AS candidates, NULL::DOUBLE AS lon, NULL::DOUBLE AS lat
-        FROM addresses
-        LEFT JOIN street_names ON name = trim(upper(regexp_extract(address, '^[^0-9,(]*')))
-        WHERE address IS NOT NULL""")
+        FROM address_parts JOIN street_leads USING (town, lead)""")
+
+
+def _match(
+    con: DuckDBPyConnection,
+    leads: list[tuple[str, str]],
+    register: list[RegisterRow],
+    matcher: Matcher,
+) -> None:
+    parsed = {lead: _parse(lead, matcher) for lead in {lead for _, lead in leads}}
+    keys = {town: town_key(town) for town in {town for town, _ in leads}}
+    streets_by_town: dict[str, set[str]] = defaultdict(set)
+    for town, lead in leads:
+        streets_by_town[keys[town]].add(parsed[lead].street)
+    scopes = matcher.scopes(streets_by_town)
+    verdicts = {
+        (town, street): verdict
+        for town, streets in streets_by_town.items()
+        for street, verdict in _verdicts(matcher, town, scopes, streets)
+    }
+    rows = ((t, lead, *parsed[lead], *verdicts[keys[t], parsed[lead].street]) for t, lead in leads)
+    create_table(con, "street_leads", _LEAD_COLUMNS | _VERDICT_COLUMNS, rows)
+    _apply_verdicts(con)
+    if any(row.house_number or row.lon is not None for row in register):
+        refine_links(con, register)
+    elsewhere = "false"
+    if ANY_TOWN in scopes:
+        scope = scopes[ANY_TOWN]
+        evidence = matcher.evidence(scope, streets_by_town[ANY_TOWN])
+        # In a file that is mostly about other towns, a blank town is no sign of home.
+        abroad = sum(len(streets_by_town[town]) for town in streets_by_town.keys() - scopes.keys())
+        is_mixed = abroad > sum(len(streets_by_town[town]) for town in scopes)
+        is_elsewhere = evidence.shows_elsewhere() or (is_mixed and not evidence.shows_home(1))
+        elsewhere = _elsewhere(con, is_elsewhere, len(matcher.index(scope)))
+    codes = {code for verdict in verdicts.values() for code in verdict[3]}
+    _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
+
+
+def _parse(lead: str, matcher: Matcher) -> Lead:
+    """An official name is never cut, whatever dashes or words of direction it holds."""
+    parsed, whole = parse_lead(lead), " ".join(lead.split()).strip(" ,")
+    if parsed.street != whole and whole[-1:].isalnum() and whole in matcher.index(ANY_TOWN):
+        return Lead(whole, True, None)
+    return parsed
+
+
+def _verdicts(
+    matcher: Matcher, town: str, scopes: dict[str, str], streets: Collection[str]
+) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Each street, with its values for `_VERDICT_COLUMNS`."""
+    scope = scopes.get(town)
+    if scope is None:
+        outside = (*matcher.outside(town, scopes), False, None, False)
+        yield from ((street, outside) for street in streets)
+        return
+    for street in streets:
+        verdict = matcher.verdict(scope, street)
+        is_bare = street.isalpha() and verdict.reason != ACCEPTED
+        identity = matcher.identity(scope, street) if town == ANY_TOWN else None
+        yield street, (*verdict, is_bare, identity, identity in matcher.names)
+
+
+def _apply_verdicts(con: DuckDBPyConnection) -> None:
+    con.execute(f"""
+        CREATE OR REPLACE TEMP TABLE street_verdicts AS
+        SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
+            identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
+            is_bare AND house_number IS NULL AND l.status = '{MATCHED}' AS is_place,
+            if(is_place, '{REVIEW}', l.status) AS status,
+            if(is_place, 'no street type and no house number', l.reason) AS reason,
+            CASE WHEN l.status = '{MATCHED}' AND NOT is_place THEN contenders[1] END AS code
+        FROM address_parts JOIN street_leads l USING (town, lead)""")
+
+
+def _elsewhere(con: DuckDBPyConnection, is_elsewhere: bool, register_size: int) -> str:
+    """SQL that is true of the records that name no town but are evidently from another."""
+    counts = con.execute(f"""
+        SELECT cell::BIGINT, min(lon), min(lat), count(*) FILTER (is_known), count(*)
+        FROM (
+            SELECT {_CELL} AS cell, identity, is_known, min(lon) AS lon, min(lat) AS lat
+            FROM street_verdicts WHERE identity IS NOT NULL AND lon IS NOT NULL GROUP BY ALL)
+        GROUP BY cell""").fetchall()
+    cells = [
+        Cell(cell, lon, lat, Evidence.of(known, streets, register_size))
+        for cell, lon, lat, known, streets in counts
+    ]
+    ids = literal(str(cells_elsewhere(cells, is_elsewhere)))
+    return f"""identity IS NOT NULL AND NOT is_confirmed
+        AND if(lon IS NULL, {is_elsewhere}, {_CELL} IN (SELECT unnest({ids}::BIGINT[])))"""
+
+
+def _publish(con: DuckDBPyConnection, names: dict[str, str], elsewhere: str) -> None:
+    create_table(con, "street_names", {"code": "VARCHAR", "name": "VARCHAR"}, names.items())
+    con.execute(f"""
+        CREATE OR REPLACE TABLE street_links AS
+        SELECT ordinal, nullif(street, '') AS street, house_number,
+            if(is_out, NULL, code) AS street_code, if(is_out, NULL, name) AS street_name,
+            if(is_out, '{NO_MATCH}', status) AS status,
+            if(is_out, 'evidently in another town', reason) AS reason,
+            if(is_out, '[]', candidates) AS candidates,
+            if(is_out, NULL, derived[1]) AS lon, if(is_out, NULL, derived[2]) AS lat
+        FROM (SELECT *, {elsewhere} AS is_out FROM street_verdicts)
+        LEFT JOIN street_names USING (code);
+        DROP TABLE street_verdicts; DROP TABLE street_names""")

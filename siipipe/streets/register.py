@@ -1,10 +1,18 @@
 """A street register as a city publishes it, brought to one shape."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from siipipe.errors import SiipipeError
+from siipipe.streets.language import LABELS, PARTICLES, fold
+from siipipe.streets.names import split_type, tokens_of
+
+_SHAPEFILE_LABEL_CHARS = 10
+_MAX_TYPES = 1000
+
+Row = Sequence[str | None]
 
 
 class RegisterRow(NamedTuple):
@@ -18,14 +26,84 @@ class RegisterRow(NamedTuple):
     lat: float | None
 
 
-def register_rows(labels: list[str], rows: Iterable[Sequence[str | None]]) -> list[RegisterRow]:
-    """Each row holds the values of `labels`, then longitude and latitude."""
-    code = next((i for i, label in enumerate(labels) if re.search("(?i)cod", label)), None)
-    name = next((i for i, label in enumerate(labels) if re.search("(?i)name|nom", label)), None)
-    if code is None or name is None:
-        raise SiipipeError("a street register needs a column of codes and one of names")
-    return [
-        RegisterRow(str(row[code]), str(row[name]), None, None, None, None)
-        for row in rows
-        if row[code] and row[name]
-    ]
+def find_label(labels: Iterable[str], role: str) -> str | None:
+    """The label that best fits one of the roles that italian.toml lists under [labels]."""
+    by_letters = {re.sub("[^A-Z0-9]", "", fold(label)): label for label in labels}
+    for known in LABELS[role]:
+        for letters, label in by_letters.items():
+            was_cut = len(label) == _SHAPEFILE_LABEL_CHARS and len(letters) >= 8
+            if letters == known or (was_cut and known.startswith(letters)):
+                return label
+    return None
+
+
+def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
+    """Each row holds the values of `labels`, then longitude and latitude. Sorted, no repeats."""
+    table = list(rows)
+    columns = {label: [row[at] for row in table] for at, label in enumerate(labels)}
+    columns = {label: values for label, values in columns.items() if any(values)}
+
+    def take(label: str | None) -> list[str | None]:
+        return columns.pop(label) if label else [None] * len(table)
+
+    types = take(_type_label(columns))
+    codes, names, towns, town_codes, numbers, suffixes = (
+        take(find_label(columns, role))
+        for role in ("code", "name", "town", "town_code", "house_number", "number_suffix")
+    )
+    if not any(codes) or not any(names):
+        raise SiipipeError(
+            "a street register needs a column of street codes (such as `code`, `COD_TOP` or"
+            " `CODVIA`) and one of names (such as `name`, `EXT_NAME` or `DENOMINAZIONE`), both with"
+            f" values. This one has: {', '.join(labels)}."
+        )
+    register = {
+        RegisterRow(
+            code,
+            _full_name(kind, name),
+            town or town_code,
+            f"{number}/{suffix}" if number and suffix else number,
+            float(lon) if (lon := row[-2]) else None,
+            float(lat) if (lat := row[-1]) else None,
+        )
+        for code, kind, name, town, town_code, number, suffix, row in zip(
+            codes, types, names, towns, town_codes, numbers, suffixes, table, strict=True
+        )
+        if code and name
+    }
+    return sorted(_with_unique_codes(register), key=repr)
+
+
+def _type_label(columns: dict[str, list[str | None]]) -> str | None:
+    """The column of street types is known by its values: TIPO may hold anything."""
+    for label, values in columns.items():
+        counts = Counter(filter(None, values))
+        if (
+            len(counts) <= _MAX_TYPES
+            and sum(count for value, count in counts.items() if _is_type(value))
+            > counts.total() / 2
+        ):
+            return label
+    return None
+
+
+def _is_type(value: str) -> bool:
+    street_type, rest = split_type(tokens_of(value))
+    return street_type is not None and all(token.rstrip("'") in PARTICLES for token in rest)
+
+
+def _full_name(street_type: str | None, name: str) -> str:
+    if street_type and not fold(name).startswith(fold(street_type) + " "):
+        name = (
+            street_type + ("" if street_type.endswith("'") and " " in street_type else " ") + name
+        )
+    return " ".join(name.split())
+
+
+def _with_unique_codes(register: set[RegisterRow]) -> Iterable[RegisterRow]:
+    """Towns that each number their streets from 1 would share IRIs, so the town goes in front."""
+    streets = {row[:3] for row in register}
+    towns_by_code = Counter(code for code, _ in {(code, town) for code, _, town in streets})
+    if max(towns_by_code.values(), default=0) < 2:
+        return register
+    return (row._replace(code=f"{row.town}-{row.code}") if row.town else row for row in register)

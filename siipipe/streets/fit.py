@@ -1,0 +1,231 @@
+"""How well the name in an address fits one name of the register.
+
+Words are paired first. What is left over on either side then decides: a first name may be missing,
+but two different first names are two people.
+"""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from siipipe.streets.language import FAMOUS_FIRST_NAMES, FIRST_NAMES, PLACE_WORDS, SAINTS, TITLES
+from siipipe.streets.names import Name, Word
+from siipipe.streets.slips import Slip, slip_between
+
+
+class Fit(NamedTuple):
+    score: int
+    reason: str
+
+    @property
+    def is_sure(self) -> bool:
+        return self.score >= SURE_SCORE
+
+
+SURE_SCORE = 80
+# A sure fit loses to another only by more than this.
+TIE_SCORE = 3
+
+SAME = Fit(100, "same name")
+SAME_WORDS = Fit(96, "same words")
+OTHER_ARTICLES = Fit(92, "same words but for articles")
+ABBREVIATED = Fit(91, "abbreviated")
+SHORTER = Fit(90, "first name, title or date left out")
+LONGER = Fit(86, "first name or title added")
+MISSPELT = Fit(82, "one letter differs")
+OTHER_TYPE = Fit(70, "another type of street")
+SIMILAR = Fit(65, "a similar spelling")
+PARTIAL = Fit(60, "part of the name")
+CONFLICT = Fit(40, "some words differ")
+
+# The shortest word in which each slip is trusted when no other word confirms the name.
+_LONE_SLIP_LETTERS = {Slip.SPELLING: 6, Slip.KEY: 7, Slip.LETTER: 9}
+
+
+class _Pairing(NamedTuple):
+    written: tuple[Word, ...]
+    official: tuple[Word, ...]
+    pairs: dict[int, int]  # position in `written` → position in `official`
+    whole: list[Word]  # official words that are written in full
+    slips: list[tuple[str, str, Slip]]
+
+
+def fit(written: Name, official: Name, known_words: Container[str]) -> Fit | None:
+    """None if the names have nothing in common. `known_words` are all those of the register."""
+    pairing = _pair(written.words, official.words)
+    if not pairing.slips and not any(is_telling(word) for word in pairing.whole):
+        is_complete = len(pairing.pairs) == len(written.words)
+        if not (pairing.whole and is_complete):
+            return None
+    result = _fit_words(pairing)
+    if pairing.slips and result.is_sure:
+        result = MISSPELT if _is_slip(pairing, result, known_words) else SIMILAR
+    if written.type and official.type and written.type != official.type:
+        return OTHER_TYPE if result.is_sure else None
+    if result is CONFLICT and not _shares_last_word(pairing):
+        return None
+    return result
+
+
+def _pair(written: tuple[Word, ...], official: tuple[Word, ...]) -> _Pairing:
+    pairing = _Pairing(written, official, {}, [], [])
+    free = dict(enumerate(official))
+    for position, word in enumerate(written):
+        for at, other in free.items():
+            if word.text == other.text:
+                pairing.pairs[position] = at
+                if len(word.text) > 1 or not word.is_short:
+                    pairing.whole.append(other)
+                del free[at]
+                break
+    for position, word in enumerate(written):
+        if position not in pairing.pairs:
+            _pair_loosely(pairing, position, word, free)
+    return pairing
+
+
+def _pair_loosely(pairing: _Pairing, position: int, word: Word, free: dict[int, Word]) -> None:
+    for at, other in free.items():
+        if slip := slip_between(word.text, other.text):
+            pairing.slips.append((word.text, other.text, slip))
+        if slip or _abbreviates(word, other) or _abbreviates(other, word):
+            pairing.pairs[position] = at
+            del free[at]
+            return
+
+
+def _abbreviates(short: Word, full: Word) -> bool:
+    return short.is_short and full.text.startswith(short.text)
+
+
+def _fit_words(pairing: _Pairing) -> Fit:
+    written, official, pairs = pairing.written, pairing.official, pairing.pairs
+    added = [position for position in range(len(written)) if position not in pairs]
+    left_out = [at for at in range(len(official)) if at not in pairs.values()]
+    if _surname_is_initial(pairing):
+        return CONFLICT
+    if added and left_out:
+        # A title or a year on one side does not contradict the other.
+        added = [position for position in added if not _is_optional(written[position])]
+        left_out = [at for at in left_out if not _is_optional(official[at])]
+        if added and left_out:
+            return CONFLICT
+        if not added and not left_out:
+            return LONGER
+    if left_out:
+        return SHORTER if _may_leave_out(pairing, left_out) else PARTIAL
+    if added:
+        return LONGER if _may_add(pairing, added) else PARTIAL
+    if len(pairing.whole) + len(pairing.slips) < len(written):
+        return ABBREVIATED
+    same_particles = [word.particle for word in written if word.particle] == [
+        word.particle for word in official if word.particle
+    ]
+    return SAME_WORDS if same_particles else OTHER_ARTICLES
+
+
+def _surname_is_initial(pairing: _Pairing) -> bool:
+    """`VIA G. ROSA` is not `VIA ROSA GOVONA`, but `VIA M. ROSSI` is `VIA ROSSI MARIO`."""
+    last = pairing.official[-1]
+    return last.text not in FIRST_NAMES and any(
+        at == len(pairing.official) - 1
+        and len(pairing.written[position].text) == 1 < len(last.text)
+        for position, at in pairing.pairs.items()
+    )
+
+
+def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
+    official = pairing.official
+    missing = [at for at in left_out if not _is_year(official[at])]
+    if not missing:
+        return True
+    if any(_is_essential(official[at]) for at in missing) or official[0].particle:
+        return False
+    kept = sorted(pairing.pairs.values())
+    if missing[-1] > kept[-1]:
+        return missing[0] > kept[-1] and _may_end_early(official, kept)
+    if kept[0] == 0:
+        return True
+    first = official[kept[0]]
+    if first.text in SAINTS or first.text.isdigit():
+        return False
+    # VIA DEI MARTELLI is not VIA DIEGO MARTELLI, nor VIA MILANO VIA PIETRO DA MILANO.
+    particle = next(pairing.written[p].particle for p, at in pairing.pairs.items() if at == kept[0])
+    if any(word.particle not in ("", "E") for word in official[: kept[0]]):
+        return False
+    if particle == first.particle:
+        return not particle or _is_personal(official[0])
+    return particle == official[0].text[0] + first.particle  # an initial without its dot
+
+
+def _may_end_early(official: tuple[Word, ...], kept: list[int]) -> bool:
+    """Whether the words after those kept are a first name, a second surname or a birthplace."""
+    start, ending = official[: kept[-1] + 1], official[kept[-1] + 1 :]
+    if len(start) == 1 and start[0].text in FAMOUS_FIRST_NAMES:
+        return True
+    if all(_is_personal(word) or _is_essential(word) for word in start):
+        return False
+    if all(_is_personal(word) and not word.particle for word in ending):
+        return True
+    if len(kept) > 1 and kept[0] == 0 and start[0].text in FIRST_NAMES:
+        return True
+    return len(start) == 1 and ending[0].particle == "DA"
+
+
+def _may_add(pairing: _Pairing, added: list[int]) -> bool:
+    written, kept = pairing.written, sorted(pairing.pairs)
+    extra = [position for position in added if not _is_year(written[position])]
+    if not extra:
+        return True
+    first = pairing.official[0]
+    if _is_essential(first) or any(_is_essential(written[position]) for position in extra):
+        return False
+    if written[0].particle or first.particle != written[kept[0]].particle:
+        return False
+    if all(_is_personal(word) for word in pairing.official):
+        return all(written[position].text in TITLES for position in extra)
+    return all(
+        kept[0] < position < kept[-1] or _is_personal(written[position]) for position in extra
+    )
+
+
+def _is_slip(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> bool:
+    """Whether the one word that differs is a mistake rather than another name."""
+    if len(pairing.slips) > 1 or otherwise is LONGER:
+        return False
+    written, official, slip = pairing.slips[0]
+    if written in FIRST_NAMES and official in FIRST_NAMES:
+        return False
+    is_confirmed = any(word.text not in PLACE_WORDS for word in pairing.whole)
+    if is_confirmed:
+        return written not in known_words or slip is Slip.SPELLING or official in FIRST_NAMES
+    if written in known_words or slip is Slip.EDGE:
+        return False
+    letters = max(len(written), len(official))
+    if otherwise is SHORTER and slip is not Slip.SPELLING:
+        letters -= 2
+    return letters >= _LONE_SLIP_LETTERS[slip]
+
+
+def _shares_last_word(pairing: _Pairing) -> bool:
+    return pairing.official[-1] in pairing.whole
+
+
+def is_telling(word: Word) -> bool:
+    """Whether the word tells streets apart, as first names and titles do not."""
+    return not _is_personal(word) and word.text not in SAINTS
+
+
+def _is_personal(word: Word) -> bool:
+    return word.is_short or word.text in FIRST_NAMES or word.text in TITLES
+
+
+def _is_essential(word: Word) -> bool:
+    return word.text in PLACE_WORDS or word.text.isdigit() or word.text == "S"
+
+
+def _is_optional(word: Word) -> bool:
+    return word.text in TITLES or _is_year(word)
+
+
+def _is_year(word: Word) -> bool:
+    return len(word.text) == 4 and word.text.isdigit()

@@ -1,0 +1,125 @@
+"""Find the streets that a name may mean, without reading the whole register."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from siipipe.streets.fit import MISSPELT, SAME, Fit, fit, is_telling
+from siipipe.streets.language import FIRST_NAMES, PARTICLES, SPELLINGS
+from siipipe.streets.names import Name, parse_name, spelling_key, tokens_of
+from siipipe.streets.slips import MIN_LETTERS, near_spellings
+
+# More names than this are narrowed down by the address's other words before they are compared.
+_FEW_NAMES = 12
+
+
+class Candidate(NamedTuple):
+    code: str
+    fit: Fit
+
+
+class StreetIndex:
+    def __init__(self, streets: Iterable[tuple[str, str]]) -> None:
+        """`streets` are pairs of code and name."""
+        self._codes: dict[str, set[str]] = defaultdict(set)
+        self._names: dict[str, Name] = {}
+        self._keys_by_word: dict[str, set[str]] = defaultdict(set)
+        self._keys_by_type: dict[str | None, set[str]] = defaultdict(set)
+        for code, name in streets:
+            key = spelling_key(name)
+            self._codes[key].add(code)
+            if key not in self._names:
+                self._add(key, parse_name(tokens_of(name)))
+        self._keys_by_initial = cache(self._with_initial)
+        self._near_words = cache(self._find_near_words)
+        self.candidates = cache(self._find_candidates)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __contains__(self, name: str) -> bool:
+        return spelling_key(name) in self._codes
+
+    def _add(self, key: str, name: Name) -> None:
+        self._names[key] = name
+        self._keys_by_type[name.type].add(key)
+        for word in name.words:
+            self._keys_by_word[word.text].add(key)
+
+    def _find_candidates(self, street: str) -> list[Candidate]:
+        """Best first."""
+        key = spelling_key(street)
+        fits = {key: SAME} if key in self._codes else self._fits(tokens_of(street))
+        best: dict[str, Fit] = {}
+        for name_key, name_fit in sorted(fits.items(), key=lambda item: item[1]):
+            best.update(dict.fromkeys(self._codes[name_key], name_fit))
+        ranked = sorted(best.items(), key=lambda item: (-item[1].score, item[0]))
+        return [Candidate(*item) for item in ranked]
+
+    def _fits(self, tokens: list[str]) -> dict[str, Fit]:
+        name = parse_name(tokens)
+        fits = self._compare(name, with_slips=False)
+        if not _any_sure(fits):
+            for respaced, letters in self._respacings(tokens):
+                for key, found in self._compare(parse_name(respaced), with_slips=False).items():
+                    if found.score > MISSPELT.score and letters in key.replace(" ", ""):
+                        fits[key] = found
+        if not _any_sure(fits):
+            fits |= self._compare(name, with_slips=True)
+        return fits
+
+    def _compare(self, name: Name, with_slips: bool) -> dict[str, Fit]:
+        return {
+            key: found
+            for key in self._shortlist(name, with_slips)
+            if (found := fit(name, self._names[key], self._keys_by_word))
+        }
+
+    def _shortlist(self, name: Name, with_slips: bool) -> set[str]:
+        """The names that share one of the address's two rarest words, first names aside."""
+        full = [word.text for word in name.words if not word.is_short]
+        telling = [word.text for word in name.words if is_telling(word)] or full[-1:]
+        keys = {text: self._with_word(text, with_slips) for text in full}
+        rarest = sorted((keys[text] for text in telling if keys[text]), key=len)[:2]
+        filters = [
+            keys.get(word.text) or self._keys_by_initial(word.text[0]) for word in name.words
+        ]
+        filters.append(self._keys_by_type.get(name.type, set()))
+        shortlist: set[str] = set()
+        for names in rarest:
+            for allowed in filters:
+                if len(names) > _FEW_NAMES:
+                    names = names & allowed or names
+            if not shortlist or len(names) <= _FEW_NAMES:
+                shortlist |= names
+        return shortlist
+
+    def _with_word(self, text: str, with_slips: bool) -> set[str]:
+        keys = self._keys_by_word.get(text, set())
+        if with_slips and len(text) >= MIN_LETTERS - 1 and text not in FIRST_NAMES:
+            return keys.union(*(self._keys_by_word[near] for near in self._near_words(text)))
+        return keys
+
+    def _find_near_words(self, text: str) -> set[str]:
+        return self._keys_by_word.keys() & near_spellings(text)
+
+    def _with_initial(self, letter: str) -> set[str]:
+        return set().union(
+            *(keys for word, keys in self._keys_by_word.items() if word[0] == letter)
+        )
+
+    def _respacings(self, tokens: list[str]) -> Iterator[tuple[list[str], str]]:
+        """The tokens with two joined or one split, as the register has them, and those letters."""
+        known = self._keys_by_word
+        for at, token in enumerate(tokens):
+            if at and (joined := tokens[at - 1].rstrip("'") + token) in known:
+                yield [*tokens[: at - 1], joined, *tokens[at + 1 :]], joined
+            for cut in range(1, len(token) - 2):
+                head, tail = token[:cut], token[cut:]
+                if tail in known and (head in known or head in PARTICLES or head in SPELLINGS):
+                    yield [*tokens[:at], head, tail, *tokens[at + 1 :]], token
+
+
+def _any_sure(fits: dict[str, Fit]) -> bool:
+    return any(found.is_sure for found in fits.values())

@@ -1,0 +1,116 @@
+"""What a register's positions and house numbers add to a match by name."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from siipipe.sql import create_table, literal
+from siipipe.streets.matcher import ACCEPTED, MATCHED, NO_MATCH, REVIEW
+from siipipe.streets.register import RegisterRow
+from siipipe.streets.towns import KM_PER_DEGREE
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# How far a record may be from its street's nearest house number, or from its only point.
+_REACH_KM = 1
+_REACH_OF_ONE_POINT_KM = 3
+_OTHER_TOWN_KM = 10
+
+_POINT_COLUMNS = {"code": "VARCHAR", "number": "VARCHAR", "lon": "DOUBLE", "lat": "DOUBLE"}
+
+
+def _plain(number: str) -> str:
+    """SQL that makes `7/R` and `7 R` equal, but not `3/3` and `33`."""
+    return rf"ltrim(regexp_replace(upper({number}), '[ /]+(\D)', '\1', 'g'), '0')"
+
+
+def refine_links(con: DuckDBPyConnection, register: list[RegisterRow]) -> None:
+    """Update `street_verdicts`: break ties, refuse far streets, and place records."""
+    points = ((row.code, row.house_number, row.lon, row.lat) for row in register)
+    create_table(con, "register_points", _POINT_COLUMNS, points)
+    con.execute(f"UPDATE register_points SET number = {_plain('number')}")
+    _measure_contenders(con)
+    _choose(con)
+    _place(con)
+    con.execute("DROP TABLE register_points; DROP TABLE street_contenders")
+
+
+def _measure_contenders(con: DuckDBPyConnection) -> None:
+    con.execute(f"""
+        CREATE OR REPLACE TEMP TABLE street_contenders AS
+        WITH contenders AS (
+            SELECT ordinal, unnest(contenders) AS code, {_plain("house_number")} AS number, lon, lat
+            FROM street_verdicts
+        ), outline AS (  -- a point every hundred metres is enough
+            SELECT DISTINCT code, round(lon, 3) AS x, round(lat, 3) AS y
+            FROM register_points WHERE lon IS NOT NULL
+        ), distances AS (
+            SELECT ordinal, code,
+                sqrt(min(((lon - x) * cos(radians(lat))) ** 2 + (lat - y) ** 2))
+                    * {KM_PER_DEGREE} AS km
+            FROM contenders JOIN outline USING (code) WHERE lon IS NOT NULL GROUP BY ALL
+        ), streets AS (
+            SELECT code, count(number) > 0 AS has_numbers FROM register_points GROUP BY code
+        )
+        SELECT ordinal, code, km,
+            km <= if(has_numbers, {_REACH_KM}, {_REACH_OF_ONE_POINT_KM}) AS is_near,
+            CASE WHEN has_numbers THEN listed.code IS NOT NULL END AS has_number
+        FROM contenders
+        JOIN streets USING (code)
+        LEFT JOIN distances USING (ordinal, code)
+        LEFT JOIN (SELECT DISTINCT code, number FROM register_points) listed USING (code, number)
+        """)
+
+
+def _choose(con: DuckDBPyConnection) -> None:
+    """A contender wins only if every other is known to be far, or to lack the house number."""
+    con.execute(f"""
+        UPDATE street_verdicts v SET
+            code = CASE WHEN outcome IN ('near', 'number') THEN winner END,
+            status = CASE outcome WHEN 'elsewhere' THEN '{NO_MATCH}' WHEN 'far' THEN '{REVIEW}'
+                ELSE '{MATCHED}' END,
+            reason = CASE outcome
+                WHEN 'near' THEN 'the only street of that name near the record'
+                WHEN 'number' THEN 'the only street of that name with that house number'
+                ELSE printf('the street is %.1f km from the record', km) END
+        FROM (
+            SELECT ordinal, min(km) AS km, count(*) AS rivals,
+                count(*) FILTER (is_near IS NOT false) AS possible,
+                CASE WHEN count(km) = rivals AND min(km) > {_OTHER_TOWN_KM} THEN 'elsewhere'
+                    WHEN possible = 0 THEN 'far'
+                    WHEN rivals > 1 AND possible = 1 AND bool_or(is_near) THEN 'near'
+                    WHEN rivals > 1 AND bool_or(has_number AND is_near IS NOT false)
+                        AND count(*) FILTER (has_number IS NOT false AND is_near IS NOT false) = 1
+                        THEN 'number'
+                END AS outcome,
+                min(code) FILTER (is_near IS NOT false) AS nearest,
+                min(code) FILTER (is_near IS NOT false AND has_number) AS numbered,
+                if(outcome = 'near', nearest, numbered) AS winner
+            FROM street_contenders GROUP BY ordinal
+        ) c
+        WHERE v.ordinal = c.ordinal AND outcome IS NOT NULL
+            AND NOT (outcome = 'far' AND v.reason = {literal(ACCEPTED)})""")
+    con.execute("""
+        UPDATE street_verdicts SET is_confirmed = true
+        WHERE ordinal IN (SELECT ordinal FROM street_contenders WHERE is_near AND km <= 0.3)""")
+
+
+def _place(con: DuckDBPyConnection) -> None:
+    """At the same house number, else at one with the same digits, else at the street's point."""
+    digits = r"coalesce(regexp_extract({}, '^\d+'), '')"
+    number = _plain("house_number")
+    con.execute(f"""
+        UPDATE street_verdicts v SET derived = placed.point
+        FROM (
+            SELECT ordinal, arg_min([p.lon, p.lat],
+                (p.number IS NULL, p.number <> wanted, p.number, p.lon, p.lat)) AS point
+            FROM (
+                SELECT ordinal, code, {number} AS wanted,
+                    unnest([{digits.format(number)}, '']) AS digits
+                FROM street_verdicts WHERE code IS NOT NULL AND lon IS NULL
+            ) r
+            JOIN register_points p ON p.code = r.code AND {digits.format("p.number")} = r.digits
+            WHERE p.lon IS NOT NULL GROUP BY ordinal
+        ) placed
+        WHERE v.ordinal = placed.ordinal""")

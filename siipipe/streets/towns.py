@@ -1,0 +1,103 @@
+"""Which records are in the register's town.
+
+Every town has a VIA ROMA, so one name proves nothing. Where town names cannot be compared, the
+evidence is how many of a group's distinct streets the register knows: most at home, few elsewhere.
+"""
+
+import re
+from collections.abc import Sequence
+from math import cos, hypot, log, radians
+from statistics import median
+from typing import NamedTuple
+
+from siipipe.streets.language import PARTICLES, SPELLINGS, fold, listed
+
+KM_PER_DEGREE = 111.2
+
+# The shares of streets that a register is expected to know in its own town, and in another.
+_SHARE_AT_HOME = 0.8
+_SHARE_ELSEWHERE = 0.25
+# Odds needed to call a group at home, and to call elsewhere one that is presumed at home.
+_ODDS_FOR_HOME = 20
+_ODDS_FOR_ELSEWHERE = 1000
+_MAX_SHARE_ELSEWHERE = 0.35
+# A town reaches this far from its middle, or this many times as far as its typical record.
+_MIN_TOWN_RADIUS_KM = 12
+_TOWN_SPREAD = 4
+
+_FILLERS = PARTICLES | {*listed("town_prefixes"), *listed("town_endings")}
+_TOWN_CODE = re.compile(r"[A-Z]?\d+")
+
+
+class Evidence(NamedTuple):
+    known: int
+    streets: int
+
+    @classmethod
+    def of(cls, known: int, streets: int, register_size: int) -> "Evidence":
+        """A register of ten streets cannot be expected to know more than ten."""
+        return cls(known, max(known, min(streets, register_size)))
+
+    @property
+    def log_odds(self) -> float:
+        for_home = log(_SHARE_AT_HOME / _SHARE_ELSEWHERE)
+        against = log((1 - _SHARE_ELSEWHERE) / (1 - _SHARE_AT_HOME))
+        return self.known * for_home - (self.streets - self.known) * against
+
+    def shows_home(self, groups: int) -> bool:
+        """Among many groups, one will look like home by chance, so more is asked of each."""
+        return self.log_odds >= log(_ODDS_FOR_HOME * groups)
+
+    def shows_elsewhere(self) -> bool:
+        is_few = self.known < self.streets * _MAX_SHARE_ELSEWHERE
+        return is_few and self.log_odds <= -log(_ODDS_FOR_ELSEWHERE)
+
+
+class Cell(NamedTuple):
+    """A square of the map, and the evidence of the records in it."""
+
+    id: int
+    lon: float
+    lat: float
+    evidence: Evidence
+
+
+def town_key(town: str | None) -> str:
+    """Equal for `Firenze`, `50100 FIRENZE (FI)` and `Comune di Firenze`. Empty for no town."""
+    text = fold(town or "").strip()
+    if is_town_code(text):
+        return text.lstrip("0")
+    text = re.split(r"(?<=\w)\s*[(,]|(?<=[A-Z])\s+-\s", text)[0]
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if word not in _FILLERS]
+    if len(words) > 1 and len(words[-1]) == 2:
+        words.pop()  # the province
+    return "".join("SAN" if word == "S" else SPELLINGS.get(word, word) for word in words)
+
+
+def is_town_code(town: str) -> bool:
+    return bool(_TOWN_CODE.fullmatch(town))
+
+
+def can_compare(town: str, other: str) -> bool:
+    """Whether two keys are both names, both cadastral codes or both ISTAT codes."""
+    kinds = [(is_town_code(key), key.isdigit()) for key in (town, other)]
+    return bool(town and other) and kinds[0] == kinds[1]
+
+
+def cells_elsewhere(cells: Sequence[Cell], file_is_elsewhere: bool) -> list[int]:
+    """The cells that lie outside the register's town."""
+    doubted = [cell for cell in cells if not cell.evidence.shows_home(len(cells))]
+    known = [cell for cell in cells for _ in range(cell.evidence.known)]
+    if file_is_elsewhere or not known:
+        return [cell.id for cell in doubted if file_is_elsewhere]
+    lon, lat = median(cell.lon for cell in known), median(cell.lat for cell in known)
+
+    def km_from_middle(cell: Cell) -> float:
+        return hypot((cell.lon - lon) * cos(radians(lat)), cell.lat - lat) * KM_PER_DEGREE
+
+    radius = max(_MIN_TOWN_RADIUS_KM, _TOWN_SPREAD * median(map(km_from_middle, known)))
+    return [
+        cell.id
+        for cell in doubted
+        if cell.evidence.shows_elsewhere() or km_from_middle(cell) > radius
+    ]
