@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from siipipe.errors import SiipipeError
 from siipipe.sources.http_addresses import origin, redacted, resolved
 from siipipe.sources.http_client import Reply
-from siipipe.sources.http_names import extension_of_bytes
+from siipipe.sources.http_names import extension_of_bytes, has_data_extension
 
 # Far more than any list of links needs; it spares every large file a second parse.
 _MOST_BYTES = 1 << 20
@@ -37,9 +37,9 @@ def _small_documents(path: Path) -> dict[str, bytes]:
         return {}
     try:
         with zipfile.ZipFile(path) as archive:
-            if any(name.lower().endswith(".kmz") for name in archive.namelist()):
-                return {}  # it brings its own data
             members = [one for one in archive.infolist() if one.filename.lower().endswith(".kml")]
+            if sum(map(has_data_extension, archive.namelist())) > len(members):
+                return {}  # it brings its own data in another format
             # zipfile cannot bound what the other compression methods give, and no KMZ uses them.
             is_plain = all(one.compress_type <= zipfile.ZIP_DEFLATED for one in members)
             if not is_plain or sum(one.file_size for one in members) > _MOST_BYTES:

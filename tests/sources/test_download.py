@@ -178,7 +178,7 @@ def test_an_export_is_awaited(portal, fetch):
     fetched = fetch(portal.route("/a.csv", in_turn(*building, Answer(CSV))))
     assert (fetched.path.read_bytes(), fetched.validators) == (CSV, {})
     with pytest.raises(TemporaryError, match="still building"):
-        fetch(portal.publish("/a.csv", status=202), max_download_seconds=0.3)
+        fetch(portal.publish("/a.csv", b"", 202, {"Retry-After": "90"}), max_download_seconds=60)
 
 
 @pytest.mark.parametrize(
