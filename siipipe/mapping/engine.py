@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 from siipipe.errors import SiipipeError
+from siipipe.files import replacing
 from siipipe.mapping.iris import is_iri
 from siipipe.mapping.karma import placeholder_as_class
 from siipipe.mapping.messages import located
@@ -123,12 +123,8 @@ def _check_joins(child: TriplesMap, table: Table, model: Model, tables: list[Tab
 def _copy(con: DuckDBPyConnection, query: str, out: Path) -> int:
     import duckdb
 
-    partial = out.absolute().with_name(f".{uuid4().hex}.partial")
     try:
-        count = scalar(con, f"COPY ({query}) TO {literal(partial)} ({_AS_LINES})")
-        partial.replace(out)
+        with replacing(out.absolute()) as partial:
+            return int(scalar(con, f"COPY ({query}) TO {literal(partial)} ({_AS_LINES})"))
     except (duckdb.IOException, OSError) as error:
         raise SiipipeError(f"{out} cannot be written: {error}") from None
-    finally:
-        partial.unlink(missing_ok=True)
-    return int(count)

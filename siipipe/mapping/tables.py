@@ -16,6 +16,8 @@ from siipipe.sql import check_user_query, identifier
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+ROW_NUMBER = "'row ' || (rowid + 1)"
+
 
 @dataclass(frozen=True)
 class Field:
@@ -106,6 +108,9 @@ def run_view(scratch: Scratch, query: str, tables: dict[str, Table], key: str = 
         reason = str(error).split("\n\nLINE")[0]
         raise SiipipeError(f"the SQL failed: {reason}") from None
     result = scratch.con.table(stored)
+    # DuckDB renames a second `ID` to `ID_1`, a name that the user's SQL and tables do not have.
+    known = " ".join([query, *(name for table in tables.values() for name in table.fields)])
+    check_column_names([n if n in known else n.removesuffix("_1") for n in result.columns])
     fields = {}
     for name, sql_type in zip(result.columns, map(str, result.types), strict=True):
         is_binary = natural_datatype(sql_type) == XSD + "hexBinary"
@@ -118,4 +123,4 @@ def row_name(fields: dict[str, Field], key: str = "") -> str:
     for name, field in fields.items():
         if name.casefold() == key.casefold():
             return f"'record ' || {field.sql}"
-    return "'row ' || (rowid + 1)"
+    return ROW_NUMBER

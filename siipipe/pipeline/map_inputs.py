@@ -1,0 +1,128 @@
+"""Runs a model outside any process, over files or a database."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from siipipe.errors import SiipipeError
+from siipipe.mapping.databases import fetch_table, karma_table, open_database
+from siipipe.mapping.engine import GraphReport, write_lines
+from siipipe.mapping.messages import located
+from siipipe.mapping.rules import LogicalTable, Model
+from siipipe.mapping.tables import (
+    Field,
+    Scratch,
+    Table,
+    Tables,
+    find_name,
+    run_view,
+    scratch_tables,
+)
+from siipipe.mapping.terms import Style
+from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
+from siipipe.sources.http_addresses import Secrets, redacted
+from siipipe.sql import connect
+
+# Beyond this DuckDB spills to disk. Each thread needs room for its own buffers.
+_MEMORY_MB = 600
+_MAX_THREADS = 4
+_NAMED_FILE = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
+
+
+def map_inputs(
+    model: Model, tables: list[str], database: str | None, base_iri: str | None, out: Path
+) -> GraphReport:
+    """`tables` are `[NAME=]FILE`s; with a database, the table that a Karma model reads."""
+    warnings: list[str] = []
+    with connect() as con, scratch_tables(con) as scratch:
+        con.execute(
+            f"SET memory_limit = '{_MEMORY_MB}MB';"
+            f" SET threads = least(current_setting('threads'), {_MAX_THREADS})"
+        )
+        with (
+            _database_tables(scratch, model, database, tables)
+            if database
+            else _file_tables(scratch, model, tables, warnings)
+        ) as find:
+            style = Style(base_iri or model.base_iri, model.karma)
+            report = write_lines(scratch, model, find, out, style)
+    return GraphReport(report.triples, warnings + report.warnings)
+
+
+@contextmanager
+def _database_tables(
+    scratch: Scratch, model: Model, url: str, names: list[str]
+) -> Iterator[Tables]:
+    if len(names) > bool(model.karma):
+        raise SiipipeError(
+            "with --database, --table can only name the one table that a Karma model reads."
+        )
+    with open_database(Secrets().expand_source(url), is_standard=not model.karma) as database:
+        if model.karma:
+            logical = karma_table(database, next(iter(names), None), model.maps[0].table.text)
+            table = fetch_table(scratch, database, model, logical)
+            yield lambda _: table
+        else:
+            yield lambda logical: fetch_table(scratch, database, model, logical)
+
+
+@contextmanager
+def _file_tables(
+    scratch: Scratch, model: Model, arguments: list[str], warnings: list[str]
+) -> Iterator[Tables]:
+    tables: dict[str, Table] = {}
+    for name, source in _named_sources(model, arguments).items():
+        with located(redacted(source)):
+            tables[name], remarks = _read_file(scratch, source)
+        warnings += [f"{redacted(source)}: {remark}" for remark in remarks]
+
+    def find(logical: LogicalTable) -> Table:
+        if logical.is_query:
+            return run_view(scratch, logical.text, tables)
+        if model.karma and len(tables) == 1:
+            return next(iter(tables.values()))
+        return tables[find_name(_unquoted(logical), tables, "--table")]
+
+    yield find
+
+
+def _named_sources(model: Model, arguments: list[str]) -> dict[str, str]:
+    """A file with no NAME= goes by its stem, or by the name of a model's only table."""
+    logical_tables = {triples_map.table for triples_map in model.maps}
+    first = model.maps[0].table
+    sources: dict[str, str] = {}
+    for argument in arguments:
+        if (named := _NAMED_FILE.fullmatch(argument)) and not Path(argument).exists():
+            name, source = named.groups()
+        elif len(arguments) == len(logical_tables) == 1 and not first.is_query:
+            name, source = _unquoted(first), argument
+        else:
+            name, source = Path(argument).stem, argument
+        if name.casefold() in map(str.casefold, sources):
+            raise SiipipeError(f"two tables are named `{name}`. Write --table NAME=FILE.")
+        sources[name] = source
+    return sources
+
+
+def _unquoted(logical: LogicalTable) -> str:
+    return re.sub('["`]', "", logical.text)
+
+
+def _read_file(scratch: Scratch, source: str) -> tuple[Table, list[str]]:
+    from siipipe.sources.reading import read_source
+
+    _, reading = read_source(scratch.con, source, Path.cwd(), ReadOptions())
+    stored = scratch.new_name()
+    scratch.con.execute(f"ALTER TABLE {SOURCE_TABLE} RENAME TO {stored}")
+    fields = {label: Field(f"f{number}") for number, label in enumerate(reading.labels)}
+    taken = {label.casefold() for label in reading.labels}
+    fields |= {name: Field(name) for name in ("lon", "lat", "wkt") if name not in taken}
+    count, problem = scratch.con.execute(
+        f"SELECT count(*), arg_min(place || ': ' || problem, ordinal) FROM {stored}"
+        " WHERE problem IS NOT NULL"
+    ).fetchall()[0]
+    problems = [f"{problem} ({count:,} records have a problem)"] if count else []
+    return Table(stored, fields, "place"), reading.warnings + problems
