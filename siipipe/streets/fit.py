@@ -7,7 +7,14 @@ but two different first names are two people.
 from collections.abc import Container
 from typing import NamedTuple
 
-from siipipe.streets.language import FAMOUS_FIRST_NAMES, FIRST_NAMES, PLACE_WORDS, SAINTS, TITLES
+from siipipe.streets.language import (
+    FAMOUS_FIRST_NAMES,
+    FIRST_NAMES,
+    PLACE_WORDS,
+    PLACES,
+    SAINTS,
+    TITLES,
+)
 from siipipe.streets.names import Name, Word
 from siipipe.streets.slips import Slip, slip_between
 
@@ -38,7 +45,8 @@ PARTIAL = Fit(60, "part of the name")
 CONFLICT = Fit(40, "some words differ")
 
 # The shortest word in which each slip is trusted when no other word confirms the name.
-_LONE_SLIP_LETTERS = {Slip.SPELLING: 6, Slip.KEY: 7, Slip.LETTER: 9}
+_LONE_SLIP_LETTERS = {Slip.SPELLING: 6, Slip.KEY: 8, Slip.LETTER: 9}
+_EDGE_SLIP_LETTERS = 7
 
 
 class _Pairing(NamedTuple):
@@ -57,6 +65,8 @@ def fit(written: Name, official: Name, known_words: Container[str]) -> Fit | Non
         if not (pairing.whole and is_complete):
             return None
     result = _fit_words(pairing)
+    if result is SHORTER and not official.type and not _is_personal(official.words[0]):
+        result = PARTIAL  # the word left out may be a street type that is not listed
     if pairing.slips and result.is_sure:
         result = MISSPELT if _is_slip(pairing, result, known_words) else SIMILAR
     if written.type and official.type and written.type != official.type:
@@ -104,9 +114,10 @@ def _fit_words(pairing: _Pairing) -> Fit:
     if _surname_is_initial(pairing):
         return CONFLICT
     if added and left_out:
-        # A title or a year on one side does not contradict the other.
-        added = [position for position in added if not _is_optional(written[position])]
-        left_out = [at for at in left_out if not _is_optional(official[at])]
+        # A title contradicts nothing in a full name, but DON MILANI is not FULVIO MILANI.
+        spare = _is_title_or_year if len(pairs) > 1 else _is_year
+        added = [position for position in added if not spare(written[position])]
+        left_out = [at for at in left_out if not spare(official[at])]
         if added and left_out:
             return CONFLICT
         if not added and not left_out:
@@ -142,27 +153,35 @@ def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
         return False
     kept = sorted(pairing.pairs.values())
     if missing[-1] > kept[-1]:
-        return missing[0] > kept[-1] and _may_end_early(official, kept)
+        return missing[0] > kept[-1] and _may_end_early(pairing, kept)
     if kept[0] == 0:
-        return True
-    first = official[kept[0]]
-    if first.text in SAINTS or first.text.isdigit():
+        return official[0].text not in SAINTS
+    return _may_start_late(pairing, kept[0])
+
+
+def _may_start_late(pairing: _Pairing, start: int) -> bool:
+    """Whether the words before `start` are first names and titles."""
+    official, first = pairing.official, pairing.official[start]
+    if first.text in SAINTS or first.text in PLACES or first.text.isdigit():
+        return False
+    if (first.text in PLACE_WORDS or _is_personal(first)) and not _is_personal(official[0]):
         return False
     # VIA DEI MARTELLI is not VIA DIEGO MARTELLI, nor VIA MILANO VIA PIETRO DA MILANO.
-    particle = next(pairing.written[p].particle for p, at in pairing.pairs.items() if at == kept[0])
-    if any(word.particle not in ("", "E") for word in official[: kept[0]]):
+    particle = next(pairing.written[p].particle for p, at in pairing.pairs.items() if at == start)
+    if any(word.particle not in ("", "E") for word in official[:start]):
         return False
     if particle == first.particle:
         return not particle or _is_personal(official[0])
     return particle == official[0].text[0] + first.particle  # an initial without its dot
 
 
-def _may_end_early(official: tuple[Word, ...], kept: list[int]) -> bool:
+def _may_end_early(pairing: _Pairing, kept: list[int]) -> bool:
     """Whether the words after those kept are a first name, a second surname or a birthplace."""
+    official = pairing.official
     start, ending = official[: kept[-1] + 1], official[kept[-1] + 1 :]
     if len(start) == 1 and start[0].text in FAMOUS_FIRST_NAMES:
         return True
-    if all(_is_personal(word) or _is_essential(word) for word in start):
+    if all(_is_personal(word) or _is_essential(word) for word in pairing.whole):
         return False
     if all(_is_personal(word) and not word.particle for word in ending):
         return True
@@ -177,15 +196,15 @@ def _may_add(pairing: _Pairing, added: list[int]) -> bool:
     if not extra:
         return True
     first = pairing.official[0]
-    if _is_essential(first) or any(_is_essential(written[position]) for position in extra):
+    if first.text in PLACES or any(map(_is_essential, [first, *(written[p] for p in extra)])):
         return False
     if written[0].particle or first.particle != written[kept[0]].particle:
         return False
     if all(_is_personal(word) for word in pairing.official):
         return all(written[position].text in TITLES for position in extra)
-    return all(
-        kept[0] < position < kept[-1] or _is_personal(written[position]) for position in extra
-    )
+    if kept[0] < extra[0] and extra[-1] < kept[-1]:
+        return not written[kept[0]].is_short
+    return all(_is_personal(written[position]) for position in extra)
 
 
 def _is_slip(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> bool:
@@ -195,14 +214,15 @@ def _is_slip(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> 
     written, official, slip = pairing.slips[0]
     if written in FIRST_NAMES and official in FIRST_NAMES:
         return False
-    is_confirmed = any(word.text not in PLACE_WORDS for word in pairing.whole)
-    if is_confirmed:
-        return written not in known_words or slip is Slip.SPELLING or official in FIRST_NAMES
-    if written in known_words or slip is Slip.EDGE:
-        return False
     letters = max(len(written), len(official))
-    if otherwise is SHORTER and slip is not Slip.SPELLING:
-        letters -= 2
+    if any(word.text not in PLACE_WORDS for word in pairing.whole):
+        if slip is Slip.EDGE and letters < _EDGE_SLIP_LETTERS:
+            return False
+        return written not in known_words or slip is Slip.SPELLING or official in FIRST_NAMES
+    if written in known_words or written in PLACES or slip is Slip.EDGE:
+        return False
+    if otherwise in (SHORTER, OTHER_ARTICLES):
+        letters -= 2  # with two differences, more letters must agree
     return letters >= _LONE_SLIP_LETTERS[slip]
 
 
@@ -223,7 +243,7 @@ def _is_essential(word: Word) -> bool:
     return word.text in PLACE_WORDS or word.text.isdigit() or word.text == "S"
 
 
-def _is_optional(word: Word) -> bool:
+def _is_title_or_year(word: Word) -> bool:
     return word.text in TITLES or _is_year(word)
 
 

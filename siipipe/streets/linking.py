@@ -18,6 +18,14 @@ from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_key
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+ADDRESS_COLUMNS = {
+    "ordinal": "BIGINT",
+    "address": "VARCHAR",
+    "town": "VARCHAR",
+    "lon": "DOUBLE",
+    "lat": "DOUBLE",
+}
+
 # About three kilometres.
 _CELL_DEGREES = 0.03
 _CELL = f"(floor(lon / {_CELL_DEGREES}) * 100000 + floor(lat / {_CELL_DEGREES}))"

@@ -45,7 +45,9 @@ def slip_between(one: str, other: str) -> Slip | None:
     if short[at + 1 :] == long[at + 1 :]:
         return _wrong_letter(short[at] + long[at], at in (0, len(long) - 1))
     is_swap = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
-    return Slip.SPELLING if is_swap else None
+    if not is_swap:
+        return None
+    return Slip.SPELLING if at else Slip.EDGE
 
 
 def _wrong_letter(pair: str, at_edge: bool) -> Slip:
