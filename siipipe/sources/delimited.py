@@ -126,7 +126,7 @@ def _records(rows: Iterable[Row], width: int, parser: _Parser) -> Iterator[list[
             short_widths[len(cells)] += 1
         elif len(cells) > width and any(cells[width:]):
             long_lines.append(line)
-            problem = f"has {len(cells)} values for {width} columns, so some may be misplaced"
+            problem = f"it has {len(cells)} values for {width} columns, so some may be misplaced"
             cells[width - 1 :] = [parser.separator.join(cells[width - 1 :])]
         yield [line, problem, None, *cells]
     # Some exporters leave out every row's trailing blanks; then a short row proves nothing.

@@ -10,8 +10,9 @@ from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import Limits
 
-# Its columns are ordinal, problem, geometry and f0, f1...
+# Its columns are ordinal, problem, geometry and f0, f1..., which are trimmed text.
 RAW_TABLE = "raw_records"
+Fields = dict[str, str]  # from each label to its column of RAW_TABLE
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Table:
     format: str
     labels: list[str]
     place: str  # what the ordinal counts: "line", "feature"
-    has_geometry: bool = False
+    geometry: str | None = None  # SQL that makes a GEOMETRY of the column `geometry`
     crs: str | None = None  # as the file states it
     title: str | None = None
     # The positions of fields that had no label. They are dropped if they have no value either.
@@ -37,29 +38,30 @@ def store_rows(con: DuckDBPyConnection, width: int, rows: Iterable[Sequence[Any]
 
 
 def clean(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip()
 
 
-def number_text(number: float) -> str:
-    """A number that was stored in binary, to the 15 digits that a spreadsheet shows."""
-    return str(int(number)) if number.is_integer() else f"{number:.15g}"
+def check_width(count: int, limits: Limits) -> None:
+    if count > limits.max_fields:
+        raise SiipipeError(
+            f"there are more than {limits.max_fields} fields."
+            " If that is right, raise `max_fields` in luigi.cfg."
+        )
 
 
 def usable_labels(published: Sequence[str], limits: Limits) -> list[str]:
-    """A blank label becomes `column 3`, and a second `TEL` becomes `TEL 2`."""
-    if len(published) > limits.max_fields:
-        raise SiipipeError(
-            f"there are {len(published)} fields, over the limit of {limits.max_fields}."
-            " If that is right, raise `max_fields` in luigi.cfg."
-        )
+    """A blank label becomes `column_3`, and a second `TEL` becomes `TEL_2`."""
+    check_width(len(published), limits)
     tidy = [" ".join(label.split()) for label in published]
     labels: list[str] = []
     for position, label in enumerate(tidy, 1):
-        stem = candidate = label or f"column {position}"
+        stem = candidate = label or f"column_{position}"
         copies = 1
         while candidate in labels or (candidate != label and candidate in tidy):
             copies += 1
-            candidate = f"{stem} {copies}"
+            candidate = f"{stem}_{copies}"
         labels.append(candidate)
     return labels
 

@@ -1,0 +1,166 @@
+"""Finds the fields that may hold a position, and writes the SQL that reads each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection
+
+from siipipe import sql
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.sources.contract import ReadOptions
+from siipipe.sources.table import RAW_TABLE, Fields
+
+_SAMPLE_ROWS = 100
+# What may be run together with an axis's name, as in `CoordX` and `LATWGS84`.
+_QUALIFIERS = (
+    r"(?:coord(?:inat[aes]+)?|coor|point|punto|pos|geo|gps|utm|wgs|etrs|epsg|ed|gb|gauss|boaga"
+    r"|centroide?|dec|dd|[\d\W_])*"
+)
+
+
+def _axis(names: str, anywhere: str = "(?!)") -> re.Pattern[str]:
+    joined = f"^{_QUALIFIERS}(?:{names}){_QUALIFIERS}$"
+    return re.compile(f"{anywhere}|(?<![a-z])(?:{names})(?![a-z])|{joined}", re.IGNORECASE)
+
+
+_LON, _LAT = _axis("long?|lng", "longit"), _axis("lat", "latit")
+_AXES = [
+    (_LON, _LAT),
+    (_axis("x"), _axis("y")),
+    (_axis("est|east|easting"), _axis("nord|north|northing")),
+    (
+        re.compile(r"^(coord[a-z]*|utm|gb).?e$", re.I),
+        re.compile(r"^(coord[a-z]*|utm|gb).?n$", re.I),
+    ),
+]
+_POSITION_LABEL = re.compile(r"coord|posi[tz]|loca[tl]i|geo|gps|lat", re.IGNORECASE)
+_LON_FIRST = re.compile(r"(lon|lng).*lat|x.?y", re.IGNORECASE)
+
+_DECIMAL = r"[-+]?\d+[.,]\d{3,}"
+_SEXAGESIMAL = r"""\d+\s*[°º][\d\s.,'"′″’”]*"""
+# Socrata puts the pair in brackets under an address.
+_PAIR = (
+    rf"(?:^\[?|\()\s*({_DECIMAL}|{_SEXAGESIMAL}[NS])\s*[,;/ ]\s*({_DECIMAL}|{_SEXAGESIMAL}[EWO])"
+    r"(?:,\s*[\d.]+)?\s*[)\]]?$"
+)
+_GEOMETRY_READERS = {
+    r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)[ ZM]*\(": (
+        "try_cast({} AS GEOMETRY)"
+    ),
+    r'(?s)\{.*"coordinates"': "try(st_geomfromgeojson({}))",
+    r"(?i)010[1-7]0000[02]0[0-9a-f]{32,}$": "try(st_geomfromwkb(unhex({})))",
+}
+
+_MACROS = r"""
+CREATE OR REPLACE TEMP MACRO sexagesimal(text) AS
+    list_sum(list_transform(
+        regexp_extract_all(replace(text, ',', '.'), '\d+(?:\.\d+)?'),
+        lambda part, position: part::DOUBLE / 60 ** (position - 1)
+    )) * if(regexp_matches(text, '(?i)[-SWO]'), -1, 1);
+CREATE OR REPLACE TEMP MACRO coordinate(text) AS coalesce(
+    try_cast(text AS DOUBLE),
+    try_cast(replace(text, ',', '.') AS DOUBLE),
+    CASE
+        WHEN regexp_full_match(text, '\d{1,3}([. ]\d{3})+(,\d+)?')
+            THEN replace(regexp_replace(text, '[. ]', '', 'g'), ',', '.')::DOUBLE
+        WHEN regexp_full_match(text, '\d{1,3}(,\d{3})+(\.\d+)?')
+            THEN replace(text, ',', '')::DOUBLE
+        WHEN regexp_full_match(text, '(?i)[-+NSEWO]?\s*('
+            || '\d{1,3}([.,]\d+)?\s*[°º]?'
+            || '|\d{1,3}[°º: ]\s*[0-5]?\d([.,]\d+|[''′’: ]\s*[0-5]?\d([.,]\d+)?)?[''"′″’”]*'
+            || ')\s*[NSEWO]?')
+            THEN round(sexagesimal(text), 7)
+    END
+)
+"""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to get a position, as SQL on RAW_TABLE: either `x` and `y`, or `geometry`."""
+
+    fields: Fields
+    x: str = "NULL"
+    y: str = "NULL"
+    geometry: str | None = None
+    crs: str | None = None
+    # Its labels alone do not prove it a position: `X` and `Y` may be a row and a column.
+    is_doubtful: bool = False
+
+
+def define_macros(con: DuckDBPyConnection) -> None:
+    con.execute(_MACROS)
+
+
+def labelled_pairs(labels: Sequence[str]) -> list[tuple[str, str]]:
+    """The labels of each longitude and latitude, or easting and northing, likeliest first."""
+    pairs: list[tuple[str, str]] = []
+    for x_axis, y_axis in _AXES:
+        xs = [label for label in labels if x_axis.search(label) and not y_axis.search(label)]
+        ys = [label for label in labels if y_axis.search(label) and not x_axis.search(label)]
+        pairs += zip(xs, ys, strict=False)
+    return list(dict.fromkeys(pairs))
+
+
+def stated_candidate(fields: Fields, options: ReadOptions) -> Candidate:
+    """The fields that `lon` and `lat` name. The same field in both holds "lat, lon"."""
+    x, y = _label_for(fields, "lon", options.lon), _label_for(fields, "lat", options.lat)
+    return _one_field(fields, x) if x == y else _two_fields(fields, x, y)
+
+
+def found_candidates(con: DuckDBPyConnection, fields: Fields) -> Iterator[Candidate]:
+    """Shapes first, since they say more than the point that may be published beside them."""
+    samples = _samples(con, fields) if fields else {}
+    for pattern, reader in _GEOMETRY_READERS.items():
+        for label, values in samples.items():
+            if value := next(filter(re.compile(pattern).match, values), None):
+                srid = re.match(r"SRID=([1-9]\d*)", value)
+                crs = f"EPSG:{srid[1]}" if srid else None
+                yield Candidate(
+                    {label: fields[label]}, geometry=reader.format(fields[label]), crs=crs
+                )
+    for x, y in labelled_pairs(list(fields)):
+        yield _two_fields(fields, x, y, is_doubtful=not _LAT.search(y))
+    is_pair = re.compile(_PAIR).search
+    for label, values in samples.items():
+        pairs = sum(1 for value in values if is_pair(value))
+        if 2 * pairs > len(values) or (pairs and _POSITION_LABEL.search(label)):
+            yield _one_field(fields, label)
+
+
+def _samples(con: DuckDBPyConnection, fields: Fields) -> dict[str, list[str]]:
+    """Each field's first values, and at least one if it has any."""
+    columns = ", ".join(fields.values())
+    rows = con.execute(f"SELECT {columns} FROM {RAW_TABLE} LIMIT {_SAMPLE_ROWS}").fetchall()
+    samples = {label: [row[n] for row in rows if row[n]] for n, label in enumerate(fields)}
+    if blank := [label for label in fields if not samples[label]]:
+        later = ", ".join(f"max({fields[label]})" for label in blank)
+        values = con.execute(f"SELECT {later} FROM {RAW_TABLE}").fetchall()[0]
+        samples |= {label: [value] for label, value in zip(blank, values, strict=True) if value}
+    return samples
+
+
+def _label_for(fields: Fields, setting: str, wanted: str | None) -> str:
+    if wanted is None:
+        raise SiipipeError(f"`lon` and `lat` go together. Set `{setting}` too.")
+    for label in (wanted, *fields):
+        if label in fields and label.casefold() == wanted.casefold():
+            return label
+    raise SiipipeError(
+        f"`{setting}` is `{wanted}`, but there is no such field. {did_you_mean(wanted, fields)}"
+    )
+
+
+def _two_fields(fields: Fields, x: str, y: str, is_doubtful: bool = False) -> Candidate:
+    used = {x: fields[x], y: fields[y]}
+    x_sql, y_sql = (f"coordinate({column})" for column in used.values())
+    return Candidate(used, x_sql, y_sql, is_doubtful=is_doubtful)
+
+
+def _one_field(fields: Fields, label: str) -> Candidate:
+    # Once the field is known to hold pairs, they need not have three decimals.
+    pattern = sql.literal(_PAIR.replace("{3,}", "+"))
+    first, second = (f"coordinate(regexp_extract({fields[label]}, {pattern}, {n}))" for n in (1, 2))
+    x, y = (first, second) if _LON_FIRST.search(label) else (second, first)
+    return Candidate({label: fields[label]}, x, y)

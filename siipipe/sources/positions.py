@@ -1,0 +1,202 @@
+"""Works out each record's position in WGS84, from its geometry or its fields."""
+
+from dataclasses import dataclass, field
+
+from duckdb import DuckDBPyConnection
+
+from siipipe import sql
+from siipipe.errors import SiipipeError
+from siipipe.sources import geometries
+from siipipe.sources.contract import ReadOptions
+from siipipe.sources.coordinates import (
+    Candidate,
+    define_macros,
+    found_candidates,
+    stated_candidate,
+)
+from siipipe.sources.projections import (
+    ITALY,
+    WORLD,
+    Box,
+    Projection,
+    crs_advice,
+    is_wgs84,
+    load_projection,
+)
+from siipipe.sources.table import RAW_TABLE, Fields, Table
+
+_USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
+_SAME_PLACE = 1e-3
+
+
+@dataclass(frozen=True)
+class Positions:
+    """`query` gives lon, lat, wkt and position_problem, row for row with RAW_TABLE."""
+
+    query: str
+    tables: list[str] = field(default_factory=list)  # to drop once it has run
+    labels: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A candidate, read into a table of its own."""
+
+    candidate: Candidate
+    table: str
+    usable: int
+    middle: tuple[float, float]
+    has_shapes: bool
+
+
+def locate(
+    con: DuckDBPyConnection, table: Table, fields: Fields, options: ReadOptions
+) -> Positions:
+    trials = _trials(con, table, fields, options)
+    if not trials:
+        nothing = ", ".join(f"NULL::VARCHAR AS {name}" for name in ("lon", "lat", "wkt"))
+        return Positions(f"SELECT {nothing}, NULL AS position_problem FROM {RAW_TABLE}")
+    trial = _best(trials, options)
+    crs = options.crs or trial.candidate.crs
+    projection = load_projection(crs) if crs and not is_wgs84(crs) else None
+    is_stated = options.lon is not None and len(trial.candidate.fields) == 2
+    may_swap = trial.candidate.geometry is None and not is_stated
+    middle, warnings = trial.middle, []
+    if may_swap and _is_swapped(middle, projection):
+        con.execute(f"UPDATE {trial.table} SET x = y, y = x")
+        middle = middle[1], middle[0]
+        names = " and ".join(f"`{label}`" for label in trial.candidate.fields)
+        warnings = [f"the axes in {names} were swapped back; `lon` and `lat` can state them"]
+    if trial.usable:
+        _check_system(middle, projection)
+    if projection:
+        geometries.reproject_points(con, trial.table, projection)
+    if trial.has_shapes:
+        geometries.write_shapes(con, trial.table, projection)
+    # A file often gives one position twice: as a pair, and as two fields.
+    twins = [other for other in trials if _same_place(other.middle, trial.middle)]
+    labels = [label for label in fields if any(label in twin.candidate.fields for twin in twins)]
+    mirrored = may_swap and not projection and ITALY.holds(*middle)
+    query = _final_query(trial, projection.area if projection else WORLD, mirrored)
+    return Positions(query, [each.table for each in trials], labels, warnings)
+
+
+def _trials(
+    con: DuckDBPyConnection, table: Table, fields: Fields, options: ReadOptions
+) -> list[_Trial]:
+    define_macros(con)
+    if options.lon is not None or options.lat is not None:
+        return [_try(con, stated_candidate(fields, options), "positions")]
+    trials = []
+    if table.geometry:
+        trials.append(_try(con, Candidate({}, geometry=table.geometry, crs=table.crs), "positions"))
+        if trials[0].usable:
+            return trials
+    for number, candidate in enumerate(found_candidates(con, fields)):
+        trial = _try(con, candidate, f"positions_{number}")
+        if not candidate.is_doubtful or _has_coordinates(con, trial.table):
+            trials.append(trial)
+        else:
+            con.execute(f"DROP TABLE {trial.table}")
+    return trials
+
+
+def _try(con: DuckDBPyConnection, candidate: Candidate, name: str) -> _Trial:
+    x, y = candidate.x, candidate.y
+    if candidate.geometry:
+        x, y = "vertex_extract(g, 'x')", "vertex_extract(g, 'y')"
+    texts = (
+        ", ".join(f"nullif({column}, '')" for column in candidate.fields.values())
+        or "geometry::VARCHAR"
+    )
+    # The values of a row with a problem may be in the wrong columns.
+    con.execute(f"""
+        CREATE OR REPLACE TEMP TABLE {name} AS
+        SELECT ordinal, x, y, if(x IS NULL, st_aswkb(g), NULL) AS shape, NULL::VARCHAR AS wkt,
+            if(x IS NULL OR y IS NULL, left(concat_ws(' ', {texts}), 60), NULL) AS unread
+        FROM (
+            SELECT *, if(problem IS NULL, {x}, NULL)::DOUBLE AS x, {y}::DOUBLE AS y
+            FROM (SELECT *, {candidate.geometry or "NULL::GEOMETRY"} AS g FROM {RAW_TABLE})
+        )""")
+    has_shapes = bool(sql.scalar(con, f"SELECT count(shape) FROM {name}"))
+    if has_shapes:
+        geometries.mark_shapes(con, name)
+    middle = "coalesce(quantile_disc({}, 0.5), 0)"
+    usable, middle_x, middle_y = con.execute(
+        f"SELECT count(*), {middle.format('x')}, {middle.format('y')} FROM {name} WHERE {_USABLE}"
+    ).fetchall()[0]
+    return _Trial(candidate, name, usable, (middle_x, middle_y), has_shapes)
+
+
+def _has_coordinates(con: DuckDBPyConnection, name: str) -> bool:
+    """Whether most numbers have the decimals of degrees or the size of metres."""
+    looks_right = "round(x, 2) <> x OR round(y, 2) <> y OR least(abs(x), abs(y)) > 10000"
+    query = f"SELECT 2 * count_if({looks_right}) > count(*) FROM {name} WHERE {_USABLE}"
+    return bool(sql.scalar(con, query))
+
+
+def _best(trials: list[_Trial], options: ReadOptions) -> _Trial:
+    """The first that suits the coordinate system, of those that place most records."""
+    wants_degrees = options.crs is None or is_wgs84(options.crs)
+    most = max(trial.usable for trial in trials)
+    full = [trial for trial in trials if trial.usable >= 0.9 * most]
+    suited = (t for t in full if t.candidate.crs or WORLD.holds(*t.middle) == wants_degrees)
+    return next(suited, full[0])
+
+
+def _same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    return all(abs(a - b) < _SAME_PLACE for a, b in zip(sorted(one), sorted(other), strict=True))
+
+
+def _is_swapped(middle: tuple[float, float], projection: Projection | None) -> bool:
+    x, y = middle
+    if projection:
+        holds = projection.area.holds
+        return holds(*projection.to_degrees(y, x)) and not holds(*projection.to_degrees(x, y))
+    return ITALY.holds(y, x) or (WORLD.holds(y, x) and not WORLD.holds(x, y))
+
+
+def _check_system(middle: tuple[float, float], projection: Projection | None) -> None:
+    x, y = middle
+    if projection is None:
+        if WORLD.holds(x, y):
+            return
+        fault = "are not degrees, and the file does not say what they are"
+    elif projection.area.holds(*projection.to_degrees(x, y)) and not (
+        projection.is_in_metres and WORLD.holds(x, y)
+    ):
+        return
+    else:
+        fault = f"do not fit the system {projection.name}"
+    raise SiipipeError(f"coordinates such as {x:.10g}, {y:.10g} {fault}. {crs_advice(x, y)}")
+
+
+def _final_query(trial: _Trial, area: Box, mirrored: bool) -> str:
+    """`mirrored` also rejects the odd record whose axes are the other way round from the rest."""
+    return f"""
+        SELECT
+            if(position_problem IS NULL, {_plain_decimal("x")}, NULL) AS lon,
+            if(position_problem IS NULL, {_plain_decimal("y")}, NULL) AS lat,
+            if(position_problem IS NULL, wkt, NULL) AS wkt,
+            position_problem
+        FROM (
+            SELECT *, CASE
+                WHEN (x IS NULL OR y IS NULL) AND unread <> ''
+                    THEN 'its position `' || unread || '` cannot be read'
+                WHEN x IS NULL OR y IS NULL OR (x = 0 AND y = 0) THEN 'it has no position'
+                WHEN NOT {area.holds_sql("x", "y")} THEN 'its position is out of range'
+                WHEN {mirrored} AND {ITALY.holds_sql("y", "x")}
+                    THEN 'its longitude and latitude look swapped'
+            END AS position_problem
+            FROM {trial.table}
+        )"""
+
+
+def _plain_decimal(number: str) -> str:
+    """DuckDB writes 11 as `11.0`, and anything below 0.0001 with an exponent."""
+    return f"""CASE
+        WHEN {number} = trunc({number}) THEN {number}::INTEGER::VARCHAR
+        WHEN abs({number}) >= 0.0001 THEN {number}::VARCHAR
+        ELSE rtrim(rtrim(printf('%.12f', {number}), '0'), '.')
+    END"""
