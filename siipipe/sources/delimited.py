@@ -108,9 +108,11 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     if len(header) == 1:
         return 0, 0
     matching = 1 + sum(len(cells) == len(header) for cells in records)
-    if index and not reads_as_labels(header):
-        # Under `address`, the row `Via Roma, 12` is a record of one column, not a header.
-        return (0, 0) if len(header) == 2 else (matching / len(head) / 2, len(header))
+    # Under `address`, the row `Via Roma, 12` is a record of one column, and not a header.
+    is_prose = len(header) == 2 or f"{separator} " in lines[head[index][0] - 1]
+    is_regular = reads_as_labels(header) and matching > len(records)
+    if index and len(head[0][1]) == 1 and separator == "," and is_prose and not is_regular:
+        return 0, 0
     return matching / len(head), len(header)
 
 

@@ -1,6 +1,7 @@
 """Reads Shapefiles, GeoPackages and GML through GDAL, which sees only copies of them."""
 
 import codecs
+import re
 import shutil
 import struct
 import threading
@@ -20,8 +21,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from siipipe import sql
 from siipipe.errors import SiipipeError
+from siipipe.sources.archive import head
 from siipipe.sources.contract import ReadOptions
-from siipipe.sources.layers import Layer
+from siipipe.sources.layers import BYTES_PER_VALUE, Layer
 from siipipe.sources.table import (
     RAW_TABLE,
     Table,
@@ -60,33 +62,62 @@ def shapefile_layer(path: Path, members: list[Path], folder: Path, options: Read
     return Layer(path.name, read, size, has_positions=True)
 
 
-def dataset_layers(kind: str, path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
-    """The layers of a GeoPackage or a GML file."""
-    copy = shutil.copyfile(path, folder / f"data.{_DRIVERS[kind].lower()}")
-    dataset = _Dataset(kind, copy, _GML_OPTIONS if kind == "GML" else {})
-    with _gdal(dataset):
-        found = pyogrio.list_layers(copy)
-        sizes = [
-            pyogrio.read_info(copy, name, force_feature_count=True, **dataset.open_options)
-            for name, _ in found
-            if len(found) > 1
-        ]
-    if not len(found):
-        return [Layer(path.name, partial(_read_nothing, kind=kind), 0)]
-    return [
-        Layer(
-            name,
-            partial(_read, dataset=dataset, layer=name, title=name, options=options),
-            size=100 * sizes[n]["features"] if sizes else path.stat().st_size,
-            has_positions=geometry_type is not None,
-        )
-        for n, (name, geometry_type) in enumerate(found)
-    ]
+def geopackage_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
+    return _layers(_Dataset("GeoPackage", shutil.copyfile(path, folder / "data.gpkg")), options)
 
 
-def _read_nothing(con: DuckDBPyConnection, kind: str) -> Table:
+def gml_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
+    _check_xml(path)
+    dataset = _Dataset("GML", shutil.copyfile(path, folder / "data.gml"), _GML_OPTIONS)
+    if layers := _layers(dataset, options):
+        return layers
+    text = head(path)
+    is_empty = "FeatureCollection" in text and not re.search(r"[mM]embers?>\s*<[^/]", text)
+    return [Layer(path.name, _read_empty_gml, 0)] if is_empty else []
+
+
+class _Discard:
+    """A parser target that builds nothing."""
+
+    def close(self) -> None:
+        pass
+
+
+def _check_xml(path: Path) -> None:
+    """GDAL would give the features before a cut as if they were all."""
+    from lxml import etree
+
+    target: Any = _Discard()
+    parser = etree.XMLParser(target=target, resolve_entities=False, huge_tree=True)
+    try:
+        with path.open("rb") as file:
+            etree.parse(file, parser)
+    except etree.XMLSyntaxError as error:
+        raise cut_short(f"its XML breaks off ({error.msg})") from None
+
+
+def _read_empty_gml(con: DuckDBPyConnection) -> Table:
     store_rows(con, 0, [])
-    return Table(kind, [], "feature")
+    return Table("GML", [], "feature")
+
+
+def _layers(dataset: _Dataset, options: ReadOptions) -> list[Layer]:
+    with _gdal(dataset):
+        found = pyogrio.list_layers(dataset.path)
+        return [
+            Layer(
+                name,
+                partial(_read, dataset=dataset, layer=name, title=name, options=options),
+                size=_size(dataset, name) if len(found) > 1 else dataset.path.stat().st_size,
+                has_positions=geometry_type is not None,
+            )
+            for name, geometry_type in found
+        ]
+
+
+def _size(dataset: _Dataset, layer: str) -> int:
+    about = pyogrio.read_info(dataset.path, layer, force_feature_count=True, **dataset.open_options)
+    return int(about["features"]) * (len(about["fields"]) + 1) * BYTES_PER_VALUE
 
 
 def _copy_shapefile(parts: dict[str, Path], folder: Path, options: ReadOptions) -> _Dataset:

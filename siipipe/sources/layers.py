@@ -15,6 +15,7 @@ _COMPANION = re.compile(
     r"|^(notes?|info|informazioni|istruzioni)(\.\w+)?$",
     re.IGNORECASE,
 )
+BYTES_PER_VALUE = 10  # to compare a sheet or a layer with a file
 _DWARFS = 20  # a table this many times the size of all the others is plainly the data
 
 

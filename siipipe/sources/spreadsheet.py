@@ -24,10 +24,8 @@ from siipipe.errors import SiipipeError
 from siipipe.sources.contract import Limits, ReadOptions
 from siipipe.sources.coordinates import labelled_pairs
 from siipipe.sources.header import HEAD_ROWS, Row, check_header, header_index
-from siipipe.sources.layers import Layer
+from siipipe.sources.layers import BYTES_PER_VALUE, Layer
 from siipipe.sources.table import Table, blank_positions, clean, store_rows, usable_labels
-
-_BYTES_PER_CELL = 10
 
 
 def workbook_layers(path: Path, options: ReadOptions) -> list[Layer]:
@@ -65,7 +63,7 @@ def _layer(book: CalamineWorkbook, about: SheetMetadata, kind: str, limits: Limi
     return Layer(
         sheet.name,
         partial(_read_sheet, sheet=sheet, kind=kind, limits=limits),
-        size=sheet.height * sheet.width * _BYTES_PER_CELL if head else 0,
+        size=sheet.height * sheet.width * BYTES_PER_VALUE if head else 0,
         has_positions=bool(head and labelled_pairs(head[header_index(head)][1])),
         is_hidden=about.visible != SheetVisibleEnum.Visible,
     )

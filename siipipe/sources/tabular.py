@@ -69,7 +69,7 @@ def _qualified(layer: Layer, path: Path) -> Layer:
 
 def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
     """Each format's libraries are imported only for a file that needs them."""
-    match kind := _format(path):
+    match _format(path):
         case "CSV":
             read = partial(read_delimited, path=path, options=options)
             return [Layer(path.name, read, path.stat().st_size)]
@@ -85,10 +85,14 @@ def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions)
             from siipipe.sources.geodata import shapefile_layer
 
             return [shapefile_layer(path, members, folder, options)]
-        case "GeoPackage" | "GML":
-            from siipipe.sources.geodata import dataset_layers
+        case "GeoPackage":
+            from siipipe.sources.geodata import geopackage_layers
 
-            return dataset_layers(kind, path, folder, options)
+            return geopackage_layers(path, folder, options)
+        case "GML":
+            from siipipe.sources.geodata import gml_layers
+
+            return gml_layers(path, folder, options)
     return []
 
 

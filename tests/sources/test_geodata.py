@@ -1,0 +1,113 @@
+import struct
+
+import numpy as np
+import pyogrio
+import pytest
+import shapely
+
+from siipipe.errors import SiipipeError
+from tests.sources.tabular_support import read, read_content
+
+POINTS = [shapely.Point(500000, 4982950.4).wkb, None]
+RECORDS = [
+    {"nome": "Caffè", "n": "9007199254740993", "quota": "4"},
+    {"nome": "007", "quota": "0.5"},
+]
+GML = """<?xml version="1.0"?>
+<wfs:FeatureCollection xmlns:wfs="http://www.opengis.net/wfs/2.0" xmlns:c="urn:city"
+    xmlns:gml="http://www.opengis.net/gml/3.2" xmlns:xlink="http://www.w3.org/1999/xlink">
+{}</wfs:FeatureCollection>"""
+MEMBER = """<wfs:member><c:bar gml:id="bar.1"><c:codice>007</c:codice><c:prezzo>1.10</c:prezzo>
+<c:geom><gml:Point srsName="urn:ogc:def:crs:EPSG::4326"><gml:pos>43.77 11.25</gml:pos></gml:Point>
+</c:geom></c:bar></wfs:member>"""
+
+
+def write(path, shapes=POINTS, geometry_type="Point", **options):
+    columns = [np.array([" Caffè ", "007"], object), np.array([2**53 + 1, 0]), np.array([4, 0.5])]
+    pyogrio.raw.write(
+        path,
+        np.array(shapes, object),
+        columns,
+        ["nome", "n", "quota"],
+        field_mask=[None, np.array([False, True]), None],
+        geometry_type=geometry_type,
+        crs="EPSG:32632",
+        **options,
+    )
+    return sorted(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("name", ["bar.shp", "bar.gpkg"])
+def test_values_and_positions(tmp_path, name):
+    members = write(tmp_path / name)
+    result = read(*members)
+    assert result.fields == RECORDS
+    assert result.degrees() == pytest.approx((9, 45))
+    assert result.problems == [None, "it has no position"]
+    assert sorted(tmp_path.iterdir()) == members
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_shapefile_with_odd_names_and_no_code_page(tmp_path, encoding):
+    parts = [part for part in write(tmp_path / "a.shp", encoding=encoding) if part.suffix != ".cpg"]
+    members = [part.rename(part.with_suffix(part.suffix.title())) for part in parts]
+    assert read(*members).fields == RECORDS
+
+
+@pytest.mark.parametrize("name", ["a.shp", "a.shx", "a.dbf", "a.gpkg"])
+def test_a_cut_file_is_refused(tmp_path, name):
+    members = write(tmp_path / ("a.gpkg" if name == "a.gpkg" else "a.shp"))
+    content = (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(content[: len(content) * 19 // 20])
+    with pytest.raises(SiipipeError, match="cut short"):
+        read(*members)
+
+
+def test_a_shapefile_needs_its_parts(tmp_path):
+    write(tmp_path / "a.shp")
+    with pytest.raises(SiipipeError, match=r"without its \.dbf"):
+        read(tmp_path / "a.shp")
+
+
+def test_rival_layers_need_the_layer_setting(tmp_path):
+    write(tmp_path / "a.gpkg", layer="bar")
+    write(tmp_path / "a.gpkg", layer="scuole")
+    with pytest.raises(SiipipeError, match=r"`bar`, `scuole`.*`layer`"):
+        read(tmp_path / "a.gpkg")
+    assert read(tmp_path / "a.gpkg", layer="scuole").reading.title == "scuole"
+
+
+def test_arcs_become_lines(tmp_path):
+    arc = struct.pack("<BII6d", 1, 8, 3, 5e5, 49e5, 500010, 4900010, 500020, 49e5)
+    result = read(*write(tmp_path / "a.gpkg", [arc, POINTS[0]], "Unknown"))
+    assert result.shapes[0].startswith("LINESTRING (9 ")
+    assert result.degrees(1) == pytest.approx((9, 45))
+
+
+def test_gml_keeps_its_text_and_its_axis_order(tmp_path):
+    result = read_content(tmp_path, GML.format(MEMBER))
+    assert result.fields == [{"gml_id": "bar.1", "codice": "007", "prezzo": "1.10"}]
+    assert result.points == [("11.25", "43.77")]
+    assert [path.name for path in tmp_path.iterdir()] == ["download"]
+
+
+def test_gml_may_be_empty(tmp_path):
+    assert read_content(tmp_path, GML.format("")).fields == []
+
+
+@pytest.mark.parametrize("count", [1, 300])
+@pytest.mark.parametrize("lost", [24, 60, 200])
+def test_cut_gml_is_refused(tmp_path, count, lost):
+    with pytest.raises(SiipipeError, match="cut short"):
+        read_content(tmp_path, GML.format(MEMBER * count)[:-lost])
+
+
+def test_a_file_cannot_make_gdal_read_another(tmp_path):
+    write(tmp_path / "private.gpkg")
+    virtual = f"""<OGRVRTDataSource xmlns:gml="http://www.opengis.net/gml">
+        <OGRVRTLayer name="private"><SrcDataSource>{tmp_path}/private.gpkg</SrcDataSource>
+        </OGRVRTLayer></OGRVRTDataSource>"""
+    drivers = pyogrio.list_drivers()
+    with pytest.raises(SiipipeError):
+        read_content(tmp_path, virtual)
+    assert pyogrio.list_drivers() == drivers
