@@ -37,14 +37,14 @@ _NUMBER_IN_NAME = "|".join(
 )
 # A number that opens the address, or follows its type, is not where the street ends either.
 _LEAD = (
-    rf"^(?:(?:(?:{'|'.join(sorted(set(TYPES.values())))}) +)?\d+[°º]?[ ,]+[A-Z]{{3}})??"
+    rf"^(?:(?:(?:{'|'.join(sorted(set(TYPES.values())))}) +)?\d+[°º]?[ ,]+[A-Z]{{3}})?"
     rf"(?:[^\d,(]*(?:{_NUMBER_IN_NAME}))*\D*"
-).replace("})??", "})?")
+)
 _SUFFIX = rf"(?:{_any_of('number_suffixes')}|[A-Z])\b"
 # After a space, a letter may be a word: `1 E 3`.
 _SPACED_SUFFIX = rf"(?:{_any_of('number_suffixes')}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
 _HOUSE_NUMBER = rf"^\d+(?: ?/ ?(?:\d+|{_SUFFIX})|{_SUFFIX}| {_SPACED_SUFFIX})*"
-_TOWN = r"\b\d{5}[ ,-]+\pL[\pL' ]+|[,-] *\pL[\pL' ]+\([A-Z]{2}\)"
+_TOWN = r"\b\d{5}[ ,-]+[A-Z][A-ZÀ-Ù'’. ]{2,}|[,-] *[A-Z][A-ZÀ-Ù'’. ]+\([A-Z]{2}\)"
 
 _NO_NUMBER = re.compile(rf"\b{_any_of('no_number')}\b|\bS\.N\b")
 _REST = re.compile(
@@ -75,7 +75,8 @@ def split_addresses(con: DuckDBPyConnection) -> None:
             FROM (
                 SELECT *, regexp_extract(text, {literal(_LEAD)}) AS lead
                 FROM (
-                    SELECT ordinal, town, lon, lat, upper(left(address, {MAX_ADDRESS_CHARS})) AS text
+                    SELECT ordinal, town, lon, lat,
+                        upper(left(address, {MAX_ADDRESS_CHARS})) AS text
                     FROM addresses WHERE address IS NOT NULL)))""")
 
 

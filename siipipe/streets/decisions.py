@@ -43,6 +43,8 @@ def record_decision(path: Path, street: str, accepted: list[str], refused: list[
     """Replace what the file says about one street, keeping its other lines and comments."""
     import tomlkit
 
+    from siipipe.files import replacing
+
     document = tomlkit.parse(_text_of(path))
     for section, codes in zip(_SECTIONS, (accepted, refused), strict=True):
         entries = document.setdefault(section, tomlkit.table())
@@ -50,9 +52,8 @@ def record_decision(path: Path, street: str, accepted: list[str], refused: list[
             del entries[spelling]
         if codes:
             entries[street] = sorted(set(codes))
-    draft = path.with_name(path.name + ".part")
-    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-    draft.replace(path)
+    with replacing(path) as partial:
+        partial.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def _text_of(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from siipipe.streets.fit import MISSPELT, SAME, Fit, fit, is_telling
 from siipipe.streets.language import FIRST_NAMES, PARTICLES, SPELLINGS
-from siipipe.streets.names import Name, parse_name, spelling_key, tokens_of
+from siipipe.streets.names import Name, key_of, parse_name, spelling_key, tokens_of
 from siipipe.streets.slips import MIN_LETTERS, near_spellings
 
 # More names than this are narrowed down by the address's other words before they are compared.
@@ -27,10 +27,11 @@ class StreetIndex:
         self._keys_by_word: dict[str, set[str]] = defaultdict(set)
         self._keys_by_type: dict[str | None, set[str]] = defaultdict(set)
         for code, name in streets:
-            key = spelling_key(name)
+            tokens = tokens_of(name)
+            key = key_of(tokens)
             self._codes[key].add(code)
             if key not in self._names:
-                self._add(key, parse_name(tokens_of(name)))
+                self._add(key, parse_name(tokens))
         self._keys_by_initial = cache(self._with_initial)
         self._near_words = cache(self._find_near_words)
         self.candidates = cache(self._find_candidates)

@@ -13,7 +13,7 @@ from siipipe.streets.decisions import Decisions
 from siipipe.streets.matcher import ACCEPTED, ANY_TOWN, MATCHED, NO_MATCH, REVIEW, Matcher
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
-from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_key
+from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_in_file_name, town_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -62,8 +62,12 @@ def link_addresses(
     register: list[RegisterRow] | None,
     register_town: str | None,
     decisions: Decisions,
+    register_name: str = "",
 ) -> None:
-    """Make the table `street_links` from the table `addresses`."""
+    """Make the table `street_links` from the table `addresses`.
+
+    Failing `register_town`, the name of the register's file may say which town it covers.
+    """
     split_addresses(con)
     leads: list[tuple[str, str]] = con.execute(
         "SELECT DISTINCT town, lead FROM address_parts"
@@ -71,6 +75,8 @@ def link_addresses(
     if register is None:
         _parse_only(con, leads)
     else:
+        if register_town is None and not any(row.town for row in register):
+            register_town = town_in_file_name(register_name, {town for town, _ in leads})
         _match(con, leads, register, Matcher(register, register_town, decisions))
     con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
 
@@ -105,8 +111,10 @@ def _match(
     }
     rows = ((t, lead, *parsed[lead], *verdicts[keys[t], parsed[lead].street]) for t, lead in leads)
     create_table(con, "street_leads", _LEAD_COLUMNS | _VERDICT_COLUMNS, rows)
-    _apply_verdicts(con)
-    if any(row.house_number or row.lon is not None for row in register):
+    has_detail = any(row.house_number or row.lon is not None for row in register)
+    kind = "TABLE" if has_detail else "VIEW"  # a view is cheaper, but cannot be refined
+    _apply_verdicts(con, kind)
+    if has_detail:
         refine_links(con, register)
     elsewhere = "false"
     if ANY_TOWN in scopes:
@@ -119,6 +127,7 @@ def _match(
         elsewhere = _elsewhere(con, is_elsewhere, len(matcher.index(scope)))
     codes = {code for verdict in verdicts.values() for code in verdict[3]}
     _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
+    con.execute(f"DROP {kind} street_verdicts; DROP TABLE street_names")
 
 
 def _parse(lead: str, matcher: Matcher) -> Lead:
@@ -145,9 +154,9 @@ def _verdicts(
         yield street, (*verdict, is_bare, identity, identity in matcher.names)
 
 
-def _apply_verdicts(con: DuckDBPyConnection) -> None:
+def _apply_verdicts(con: DuckDBPyConnection, kind: str) -> None:
     con.execute(f"""
-        CREATE OR REPLACE TEMP TABLE street_verdicts AS
+        CREATE OR REPLACE TEMP {kind} street_verdicts AS
         SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
             is_bare AND house_number IS NULL AND l.status = '{MATCHED}' AS is_place,
@@ -185,5 +194,4 @@ def _publish(con: DuckDBPyConnection, names: dict[str, str], elsewhere: str) -> 
             if(is_out, '[]', candidates) AS candidates,
             if(is_out, NULL, derived[1]) AS lon, if(is_out, NULL, derived[2]) AS lat
         FROM (SELECT *, {elsewhere} AS is_out FROM street_verdicts)
-        LEFT JOIN street_names USING (code);
-        DROP TABLE street_verdicts; DROP TABLE street_names""")
+        LEFT JOIN street_names USING (code)""")

@@ -36,7 +36,11 @@ def tokens_of(text: str) -> list[str]:
 
 def spelling_key(text: str) -> str:
     """Equal for texts that differ only in case, accents, spacing and punctuation."""
-    return " ".join([token.rstrip(_ENDINGS) for token in tokens_of(text)])
+    return key_of(tokens_of(text))
+
+
+def key_of(tokens: list[str]) -> str:
+    return " ".join(tokens).replace(".", "").replace("'", "")
 
 
 def has_type(text: str) -> bool:

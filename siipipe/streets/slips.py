@@ -1,7 +1,6 @@
 """Words that are one slip of the keyboard apart."""
 
 from enum import IntEnum
-from os.path import commonprefix
 from string import ascii_uppercase
 
 MIN_LETTERS = 5
@@ -35,7 +34,7 @@ def slip_between(one: str, other: str) -> Slip | None:
     short, long = (one, other) if len(one) <= len(other) else (other, one)
     if len(long) - len(short) > 1 or len(long) < MIN_LETTERS or not long.isalpha():
         return None
-    at = len(commonprefix([short, long]))
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     if len(short) < len(long):
         if short[at:] != long[at + 1 :]:
             return None
