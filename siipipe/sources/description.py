@@ -10,6 +10,7 @@ from siipipe.sources.description_markup import BOLD, BREAK, END_BOLD, outline
 from siipipe.sources.layouts import Layouts, Picker, interleave, picker
 
 NULL = "<Null>"  # ArcGIS's word for no value
+_ESCAPED_NULL = "&lt;Null&gt;"
 
 _NAME = r"[a-zA-Z][\w:.-]*+(?:\s[^<>]*+)?"
 _OPENING, _OTHER = rf"<{_NAME}(?<!/)>", rf"(?:</{_NAME}>|<{_NAME}/?(?<=/)>|<[!?][^<>]*+>)"
@@ -33,6 +34,7 @@ _PLAIN_LABEL = re.compile(
 )
 _MAX_LABEL_CHARS = 120
 _HEADINGS = {"Field Name", "Attributes"}
+_NO_TEXT = {"", *_HEADINGS}
 
 
 class _Plan(NamedTuple):
@@ -65,7 +67,7 @@ def add_fields(fields: dict[str, str], pairs: Iterable[tuple[str, str]]) -> None
     repeats: dict[str, int] = {}
     for label, value in pairs:
         free = label
-        while (held := fields.get(free)) and value and held != value:
+        while (held := fields.get(free)) and value and held.split() != value.split():
             repeats[label] = repeats.get(label, 1) + 1
             free = f"{label}_{repeats[label]}"
         if not held:
@@ -130,8 +132,9 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text
 
 
-@lru_cache(maxsize=1024)
 def _value(text: str) -> str:
+    if text == _ESCAPED_NULL:
+        return ""
     text = _unescape(text).strip()
     return "" if text == NULL else text
 
@@ -159,20 +162,29 @@ def _sort_pairs(
 
 def _read_prose(prose: str, fields: dict[str, str]) -> str | None:
     """Move labelled lines into `fields`, and return the other lines."""
-    # Where tags break the lines, a line end in the source is only a space.
     parts = prose.strip(BREAK + " \t\r\n").split(BREAK)
-    lines = [" ".join(line.split()) for line in (parts if parts[1:] else parts[0].splitlines())]
-    lines = [line for line in lines if _plain(line) and _plain(line) not in _HEADINGS]
-    bold = [_bold_pairs(line) for line in lines]
+    # Where tags break the lines, a line end in the source is only a space.
+    lines = [" ".join(part.split()) for part in parts] if parts[1:] else parts[0].split("\n")
+    lines = [line.strip() for line in lines if _plain(line) not in _NO_TEXT]
+    if found := _labelled(lines):
+        add_fields(fields, [(label, _value(value)) for pairs in found for label, value in pairs])
+        lines = [line for line, pairs in zip(lines, found, strict=True) if line and not pairs]
+    elif lines and not parts[1:]:
+        lines = parts  # plain text keeps its blank lines and indents
+    return _value("\n".join(map(_plain, lines))) or None
+
+
+def _labelled(lines: list[str]) -> list[list[tuple[str, str]]] | None:
+    """Each line's fields; or None for prose, in which a line or a few may have a colon."""
+    bold = [_bold_pairs(line) if line[0] == BOLD else [] for line in lines]
+    if len(lines) < 2 and not any(bold):
+        return None
     found = [pairs or _plain_pair(line) for line, pairs in zip(lines, bold, strict=True)]
-    # One line with a colon, or a few in a long text, are prose.
     if not any(bold) and sum(map(bool, found)) < max(2, len(lines) / 2):
-        found = [[] for _ in lines]
+        return None
     if not any(value for pairs in found for _, value in pairs):
         _take_values_from_below(lines, found)
-    add_fields(fields, ((label, _value(value)) for pairs in found for label, value in pairs))
-    rest = (_plain(line) for line, pairs in zip(lines, found, strict=True) if line and not pairs)
-    return _value("\n".join(rest)) or None
+    return found
 
 
 def _take_values_from_below(lines: list[str], found: list[list[tuple[str, str]]]) -> None:

@@ -14,11 +14,15 @@ BREAK, BOLD, END_BOLD = "\x01", "\x02", "\x03"
 
 _HIDDEN = {"head", "script", "style", "title"}
 _BOLD = {"b", "strong", "th"}
-_BLOCKS = {"br", "p", "div", "li", "ul", "ol", "dl", "dt", "dd", "tr", "table", "hr", "pre"} | {
-    *("h1", "h2", "h3", "h4", "h5", "h6", "center", "blockquote", "caption", "section")
+_BLOCKS = {
+    *("br", "p", "div", "li", "ul", "ol", "dl", "dt", "dd", "tr", "table", "caption", "hr", "pre"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "center", "blockquote", "section"),
 }
-_FORMATTING = (_BOLD | _BLOCKS | {"td", "a", "i", "em", "u", "span", "font", "script", "style"}) | {
-    *("html", "head", "body", "small", "big", "sub", "sup", "o:p", "iframe", "nobr")
+_FORMATTING = {
+    *_BOLD,
+    *_BLOCKS,
+    *("html", "head", "body", "script", "style", "iframe", "td", "a", "span", "font", "o:p"),
+    *("i", "em", "u", "small", "big", "sub", "sup", "nobr"),
 }
 _LEAF = re.compile(r"<([\w:.-]+)(?:\s[^<>]*)?>(\{\d+\})</\1\s*>")
 
@@ -44,7 +48,7 @@ def outline(probe: str) -> Outline:
 
 def _xml_as_list(probe: str) -> str:
     """Write `<Phone>..</Phone>` as a definition, since an HTML parser would lose its case."""
-    names = {match[1] for match in _LEAF.finditer(probe) if match[1].lower() not in _FORMATTING}
+    names = {match[1] for match in _LEAF.finditer(probe) if not _is_formatting(match[1])}
     if names:
         from lxml.html.defs import tags
 
@@ -52,6 +56,10 @@ def _xml_as_list(probe: str) -> str:
         if any(name.lower() not in tags for name in names):
             return _LEAF.sub(lambda leaf: _definition(leaf) if leaf[1] in names else leaf[0], probe)
     return probe
+
+
+def _is_formatting(tag: str) -> bool:
+    return tag.lower() in _FORMATTING and (tag.islower() or tag.isupper())
 
 
 def _definition(leaf: re.Match[str]) -> str:

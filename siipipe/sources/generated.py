@@ -18,7 +18,8 @@ _ALWAYS_GENERATED = re.compile(r"gml[_:]id|_socrataid", re.IGNORECASE)
 _ROW_NUMBER = re.compile(
     r"(?:ogc_|ogr_|esri_)?(?:fid|oid|objectid)(?:_\d*)*|cartodb_id|_id", re.IGNORECASE
 )
-_ANY_ID = r"\d+(?:\.0+)?|\S+\.(?:\d+|fid-[\w-]+)"
+_RANDOM_ID = r"\S+\.fid-[\w-]+"  # GeoServer's, for a layer with no primary key
+_ANY_ID = rf"\d+|\S+\.\d+|{_RANDOM_ID}"
 # A layer's name, unlike the start of a real one (`Lotto.2`, `SS.67`, `km.12`).
 _LAYER = r"[a-z][\w:-]{2,}|[A-Z][A-Z0-9]{3,}|[A-Za-z][\w-]*[_:][\w:-]+|(?:[A-Z][a-z]+){2,}"
 
@@ -29,9 +30,9 @@ def mark_generated(con: DuckDBPyConnection, reading: Reading) -> Reading:
     for number, label in enumerate(reading.labels):
         if _ALWAYS_GENERATED.fullmatch(label):
             generated.append(label)
-        elif _ROW_NUMBER.fullmatch(label):
-            filled, matching = _count(con, number, _ANY_ID)
-            generated += [label] if matching == filled else []
+        elif (is_row_number := _ROW_NUMBER.fullmatch(label)) or label == "id":
+            filled, matching = _count(con, number, _ANY_ID if is_row_number else _RANDOM_ID)
+            generated += [label] if matching == filled > 0 else []
         elif label.casefold() == "name":
             generated += _separate_names(con, labels, number, _name_pattern(reading.title))
     return replace(reading, labels=labels, generated=list(dict.fromkeys(generated)))
@@ -40,7 +41,7 @@ def mark_generated(con: DuckDBPyConnection, reading: Reading) -> Reading:
 def _name_pattern(title: str | None) -> str:
     layer = (title or "").rpartition(":")[2]
     layers = f"{_LAYER}|(?i:{layer})" if re.fullmatch(r"[\w-]+", layer) else _LAYER
-    return rf"(?:{layers})\.\d+|\S+\.fid-[\w-]+|kml_\d+|ID_\d{{5,}}"
+    return rf"(?:{layers})\.\d+|{_RANDOM_ID}|kml_\d+|ID_\d{{5,}}"
 
 
 def _count(con: DuckDBPyConnection, number: int, pattern: str) -> tuple[int, int]:

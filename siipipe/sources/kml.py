@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -13,8 +13,9 @@ from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.sources.contract import SOURCE_COLUMNS, SOURCE_TABLE, Reading, ReadOptions
 from siipipe.sources.http_addresses import is_web_address, redacted
 from siipipe.sources.kml_document import Document
-from siipipe.sources.kml_geometry import locate
+from siipipe.sources.kml_geometry import ONE_POINT, locate
 from siipipe.sources.kml_placemark import fields_of
+from siipipe.sources.projections import is_wgs84, load_projection
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -38,7 +39,22 @@ def read_kml(con: DuckDBPyConnection, members: list[Path], options: ReadOptions)
             f"The placemarks behind the link to {_listed(unread)} were not read. "
             "To load them, add that address as a source of its own."
         )
-    return Reading("KML", table.labels, title=table.title, warnings=table.warnings)
+    positional = _positional(table.labels, options) if table.count else []
+    return Reading(
+        "KML", table.labels, positional=positional, title=table.title, warnings=table.warnings
+    )
+
+
+def _positional(labels: list[str], options: ReadOptions) -> list[str]:
+    if not options.lon and not options.lat:
+        return []
+    if not options.lon or not options.lat:
+        raise SiipipeError("for KML, give both `lon` and `lat`, or neither.")
+    by_folded = {label.casefold(): label for label in labels}
+    for name in (options.lon, options.lat):
+        if name.casefold() not in by_folded:
+            raise SiipipeError(f"there is no field `{name}`. {did_you_mean(name, labels)}")
+    return [by_folded[options.lon.casefold()], by_folded[options.lat.casefold()]]
 
 
 class _Table:
@@ -55,7 +71,7 @@ class _Table:
         self._members = sorted(members, key=lambda path: (path.name != "doc.kml", path))
         self._options = options
 
-    def rows(self) -> Iterator[list[object]]:
+    def rows(self) -> Iterator[Sequence[object]]:
         top = Path(os.path.commonpath([member.parent for member in self._members]))
         for member in self._members:
             document = Document(member, self._options)
@@ -65,8 +81,10 @@ class _Table:
             self.warnings += document.warnings
             self.links += [(member, link) for link in document.links]
 
-    def _rows_of(self, document: Document, place: str) -> Iterator[list[object]]:
+    def _rows_of(self, document: Document, member: str) -> Iterator[Sequence[object]]:
         labels, known = self.labels, set(self.labels)
+        crs, stated = self._options.crs, self._options.lon or self._options.lat
+        projection = load_projection(crs) if crs and not is_wgs84(crs) else None
         folder, is_wanted = None, True
         for number, (form, texts) in enumerate(document.placemarks(), 1):
             if document.folder is not folder:
@@ -78,12 +96,20 @@ class _Table:
             if not known.issuperset(fields):
                 self._add_labels([label for label in fields if label not in known], document.path)
                 known.update(fields)
+            if stated:
+                position = locate(ONE_POINT, [self._stated_point(fields)], projection)
+            else:
+                position = locate(form.parts, texts[form.coordinates_at :], projection)
             self.count += 1
-            position = locate(form.parts, texts[form.coordinates_at :])
-            values = [*map(fields.get, labels)]
-            if "" in values:
-                values = [value or None for value in values]
-            yield [self.count, f"{place}placemark {number}", *position, *values]
+            row = [self.count, f"{member}placemark {number}", *position, *map(fields.get, labels)]
+            yield [cell or None for cell in row] if "" in row else row
+
+    def _stated_point(self, fields: dict[str, str]) -> str:
+        folded = {label.casefold(): value for label, value in fields.items()}
+        axes = (
+            folded.get((key or "").casefold(), "") for key in (self._options.lon, self._options.lat)
+        )
+        return ",".join(axis.replace(",", ".") for axis in axes)
 
     def _is_wanted(self, member: Path, folder: str) -> bool:
         self.layers.update(dict.fromkeys([*folder.split("/"), member.stem]))

@@ -10,7 +10,7 @@ from lxml import etree
 from siipipe.errors import SiipipeError
 from siipipe.sources.archive import head, marked_encoding
 from siipipe.sources.contract import ReadOptions
-from siipipe.sources.kml_layouts import Placemark, PlacemarkLayouts, read_match
+from siipipe.sources.kml_layouts import Placemark, PlacemarkLayouts, read_run
 from siipipe.sources.kml_placemark import PlacemarkTexts, TooDeepError, name_of
 
 BLOCK_CHARS = 2**18
@@ -20,7 +20,7 @@ _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)""")
 _PREFIX = re.compile(r"<([\w.-]+:|)(?:Placemark|Document|Folder)[\s>]")
 # Google Earth once named each placemark's element after its schema.
 _OLD_SCHEMA = re.compile(r"""Schema\s(?=[^<>]*parent=["']Placemark)[^<>]*name=["']([^"']+)""")
-_ILLEGAL_TO_SPACE = bytes(b if b >= 32 or b in b"\t\n\r" else 32 for b in range(256))
+_CONTROL_TO_SPACE = bytes(b if b >= 32 or b in b"\t\n\r" else 32 for b in range(256))
 
 
 class Document:
@@ -61,7 +61,11 @@ class Document:
         try:
             yield from self._scan()
             self._close()
+        except TooDeepError:
+            raise self._too_deep() from None
         except etree.XMLSyntaxError as error:
+            if "Excessive depth" in error.msg:
+                raise self._too_deep() from error
             if self._layouts.latest:
                 # The parser was not shown every line, so its line number is too low.
                 for _ in Document(self.path, self._options, reuse_layouts=False).placemarks():
@@ -70,34 +74,39 @@ class Document:
                 f"{self.path.name} is not well-formed XML: {error.msg}. "
                 "Tell its publisher, or correct a copy and make that the source."
             ) from error
-        except TooDeepError:
-            raise SiipipeError(
-                f"{self.path.name} nests elements more than {self._options.limits.max_nesting} "
-                "deep. If that is right, raise `max_nesting` in luigi.cfg."
-            ) from None
+
+    def _too_deep(self) -> SiipipeError:
+        return SiipipeError(
+            f"{self.path.name} nests elements more than {self._options.limits.max_nesting} deep. "
+            "If that is right, raise `max_nesting` in luigi.cfg."
+        )
+
+    def _cut_short(self) -> SiipipeError:
+        return SiipipeError(
+            f"{self.path.name} is cut short: it ends before its XML does. "
+            "Download it again; if that does not help, tell its publisher."
+        )
 
     def _scan(self) -> Iterator[Placemark]:
         """Give each placemark to a known layout, or else to the parser."""
         layouts, closing = self._layouts, self._closing
         # Only right after a placemark is it certain that we are in no comment or CDATA.
         after_placemark = False
+        may_reuse = self._reuse_layouts and not _has_control_bytes(self.path)
         for text in self._blocks():
-            may_reuse = self._reuse_layouts and _is_legal(text)
             at = 0
             while at < len(text):
-                after_placemark = after_placemark and may_reuse
-                latest = layouts.latest if after_placemark else None
-                match = latest[0].match(text, at) if latest else None
-                if latest and match and (placemark := read_match(match, latest[1])):
-                    yield placemark
-                    at = match.end()
-                    continue
+                if after_placemark and layouts.latest:
+                    at = yield from read_run(text, at, *layouts.latest)
+                    if at == len(text):
+                        break
                 end = found + len(closing) if (found := text.find(closing, at)) >= 0 else len(text)
                 source, at = text[at:end], end
                 if after_placemark and (placemark := layouts.read(source)):
                     yield placemark
-                    continue
-                after_placemark = yield from self._parse(source, may_study=after_placemark)
+                else:
+                    is_whole = yield from self._parse(source, may_study=after_placemark)
+                    after_placemark = is_whole and may_reuse
 
     def _parse(self, source: str, may_study: bool) -> Generator[Placemark, None, bool]:
         """Give the placemarks that end in `source`, and say whether one ends at its very end."""
@@ -121,13 +130,14 @@ class Document:
                     cut = found + len(self._closing) if found >= 0 else len(rest)
                     yield rest[:cut]
                     rest = rest[cut:] + block
-                    self._ending = self._ending[-200:] + block[-200:]
-                self._ending = self._ending or rest[-200:]
+                self._ending = rest[-200:]
                 yield rest
         except UnicodeError as error:
+            if str(error).endswith(("unexpected end of data", "truncated data")):
+                raise self._cut_short() from error
             raise SiipipeError(
-                f"{self.path.name} is read as {self._encoding} but is not ({error}). Give its real "
-                'encoding in the process file, such as `encoding = "cp1252"`, or with --encoding.'
+                f"{self.path.name} is not {self._encoding} text throughout. Give its real encoding "
+                'in the process file, such as `encoding = "cp1252"`, or with --encoding.'
             ) from error
         except LookupError as error:
             raise SiipipeError(
@@ -142,17 +152,15 @@ class Document:
             if name in self._placemark_tags:
                 self._enter(element.getparent())
                 yield self._read(element)
-            else:
+            elif self._placemark_tags.isdisjoint(map(name_of, element.iterancestors())):
                 self._note(element, name)
+            else:
+                continue
             # Not the element itself: the parser may still add text after it.
             if self._finished is not None and (parent := self._finished.getparent()) is not None:
                 self._finished.clear()
                 parent.remove(self._finished)
-            self._finished = element if name != "Style" or self._is_shared(element) else None
-
-    def _is_shared(self, style: etree._Element) -> bool:
-        parent = style.getparent()
-        return parent is not None and name_of(parent) not in self._placemark_tags
+            self._finished = element
 
     def _read(self, element: etree._Element) -> Placemark:
         max_depth = self._options.limits.max_nesting
@@ -189,10 +197,7 @@ class Document:
             elif re.search(r"</(?:[\w.-]+:)?kml>\s*\Z", self._ending):
                 raise
             else:
-                raise SiipipeError(
-                    f"{self.path.name} is cut short: it ends before its XML does. "
-                    "Download it again; if that does not help, tell its publisher."
-                ) from error
+                raise self._cut_short() from error
 
 
 def _title(container: etree._Element) -> str | None:
@@ -209,7 +214,8 @@ def _encoding(path: Path, start: str) -> str:
     return {"iso-8859-1": "cp1252", "utf-16": "utf-8"}.get(declared, declared)
 
 
-def _is_legal(text: str) -> bool:
-    """Whether it has none of the control characters that XML forbids."""
-    encoded = text.encode()
-    return encoded.translate(_ILLEGAL_TO_SPACE) == encoded
+def _has_control_bytes(path: Path) -> bool:
+    """XML forbids them, and only the parser would notice."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(2**16), b"")
+        return any(block.translate(_CONTROL_TO_SPACE) != block for block in blocks)

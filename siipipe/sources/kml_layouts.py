@@ -5,7 +5,7 @@ ordinary reader puts them. Whatever does not match a layout exactly is left to t
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
 class PlacemarkLayouts(Layouts[Plan]):
     def read(self, source: str) -> Placemark | None:
         known = self.find(source, _tag_count(source))
-        return read_match(*known) if known else None
+        return next(read_run(source, 0, known[0].re, known[1]), None) if known else None
 
     def study(self, source: str, read: Callable[[etree._Element], Placemark]) -> None:
         """Take note of `source`, which is exactly one placemark and is well-formed."""
@@ -81,18 +81,29 @@ class PlacemarkLayouts(Layouts[Plan]):
         self.learn(tag_count, [*markup, ""], [*patterns, "()"], plan)
 
 
-def read_match(match: re.Match[str], plan: Plan) -> Placemark | None:
-    texts = plan.texts(match.groups(""))
-    if match.string.find("&", *match.span()) < 0:
-        return plan.form, texts
-    texts = list(texts)
-    try:
-        for at in plan.escaped:
-            if "&" in texts[at]:
-                texts[at] = _unescape(texts[at])
-    except ValueError:
-        return None
-    return plan.form, texts
+def read_run(
+    text: str, at: int, pattern: re.Pattern[str], plan: Plan
+) -> Generator[Placemark, None, int]:
+    """Give the placemarks from `at` on while they have one layout, and return where that ends."""
+    form, pick, escaped = plan
+    while match := pattern.match(text, at):
+        texts, end = pick(match.groups("")), match.end()
+        if text.find("&", at, end) >= 0:
+            try:
+                texts = _unescaped(texts, escaped)
+            except ValueError:
+                break
+        yield form, texts
+        at = end
+    return at
+
+
+def _unescaped(texts: Sequence[str], escaped: Sequence[int]) -> list[str]:
+    plain = list(texts)
+    for at in escaped:
+        if "&" in plain[at]:
+            plain[at] = _unescape(plain[at])
+    return plain
 
 
 def _tag_count(source: str) -> int:
@@ -127,6 +138,6 @@ def _unescape(text: str) -> str:
 def _character(reference: re.Match[str]) -> str:
     ampersand, decimal, hexadecimal = reference.groups()
     code = ord("&") if ampersand else int(decimal or 0) or int(hexadecimal or "0", 16)
-    if not (0x20 <= code < 0xD800 or code in b"\t\n\r"):
+    if not (0x20 <= code < 0xD800 or code in (9, 10, 13)):
         raise ValueError("a reference that only the parser can judge")
     return chr(code)

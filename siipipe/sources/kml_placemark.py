@@ -10,9 +10,7 @@ from lxml import etree
 from siipipe.sources.description import NULL, add_fields, split_description
 from siipipe.sources.kml_geometry import Part
 
-_OWN_FIELDS = {"address": "address", "phoneNumber": "phoneNumber"} | dict.fromkeys(
-    ("Snippet", "snippet"), "snippet"
-)
+_OWN_FIELDS = {"address", "phoneNumber", "Snippet", "snippet"}
 _TIME_FIELDS = {"when": "timestamp", "begin": "begin", "end": "end"}
 _SIMPLE_SHAPES = {"Point": "POINT", "LineString": "LINESTRING", "LinearRing": "LINESTRING"}
 
@@ -36,13 +34,13 @@ class TooDeepError(Exception):
 
 
 @lru_cache(maxsize=1024)
-def local_name(tag: str) -> str:
+def _local_name(tag: str) -> str:
     """A tag without its namespace, or without its prefix if that was never declared."""
     return tag.rpartition("}")[2].rpartition(":")[2]
 
 
 def name_of(element: etree._Element) -> str:
-    return local_name(str(element.tag))
+    return _local_name(element.tag)  # type: ignore[arg-type]
 
 
 class PlacemarkTexts:
@@ -56,13 +54,13 @@ class PlacemarkTexts:
         self._parts: list[Part] = []
         self._coordinates: list[str] = []
         for child in placemark:
-            name = local_name(child.tag)  # type: ignore[arg-type]
+            name = name_of(child)
             if name in self._main:
                 self._main[name] = _content(child)
             elif name == "ExtendedData":
                 self._add_data(child, max_depth)
             elif name in _OWN_FIELDS or name in custom:
-                self._own.append((_OWN_FIELDS.get(name, name), _content(child)))
+                self._own.append((name, _content(child)))
             elif name in ("TimeStamp", "TimeSpan"):
                 self._add_times(child)
             elif name not in ("Style", "LookAt", "styleUrl"):
@@ -86,7 +84,7 @@ class PlacemarkTexts:
         if depth < 1:
             raise TooDeepError
         for child in parent:
-            name = local_name(child.tag)  # type: ignore[arg-type]
+            name = name_of(child)
             if name == "Data":
                 self._labels.append(child.get("name") or _child_text(child, "displayName"))
                 self._values.append(_child_text(child, "value") if len(child) else _content(child))
@@ -126,7 +124,7 @@ def _children(parent: etree._Element, name: str) -> list[etree._Element]:
 
 def _child_text(parent: etree._Element, name: str) -> str:
     for child in parent:
-        if local_name(child.tag) == name:  # type: ignore[arg-type]
+        if name_of(child) == name:
             return _content(child)
     return ""
 
@@ -144,18 +142,18 @@ def fields_of(form: Form, texts: Sequence[str], folder: str) -> dict[str, str]:
     name, description = texts[0].strip(), texts[1]
     fields = {"name": name} if name else {}
     data = _extended_data(form, texts) if form.values_at > form.labels_at else None
-    if description:
-        if data and description.startswith(next(iter(data))):
-            description = _without_copy(description, data)
-        described, prose = split_description(description)
-        if prose:
-            fields["description"] = prose
+    if data and f"{next(iter(data))}:" in description:
+        description = _without_copy(description, data)
+    described, prose = split_description(description) if description else (None, None)
+    if prose:
+        fields["description"] = prose
     if folder:
         fields["folder"] = folder
-    if data:
-        _merge(fields, data)
-    if description:
-        _merge(fields, described)
+    for more in (data, described):
+        if more and more.keys().isdisjoint(fields.keys()):
+            fields |= more
+        elif more:
+            add_fields(fields, more.items())
     if form.own_labels:
         own = zip(form.own_labels, map(str.strip, texts[2 : form.labels_at]), strict=True)
         add_fields(fields, [pair for pair in own if pair[1]])
@@ -181,13 +179,12 @@ def _data_labels(labels: tuple[str, ...]) -> list[str]:
 
 def _without_copy(description: str, data: dict[str, str]) -> str:
     """Google My Maps writes the extended data once more, as the description."""
-    copy = "<br>".join([f"{label}: {value}" for label, value in data.items()])
-    same = copy.replace("\n", "<br>").split() == description.replace("\n", "<br>").split()
-    return "" if same else description
+    lines = rest = f"<br>{_with_breaks(description)}<br>"
+    for label, value in data.items():
+        rest = rest.replace(f"<br>{_with_breaks(f'{label}: {value}')}<br>", "<br>", 1)
+    # Labelled lines that are left over are read among the others, or one would pass for prose.
+    return description if rest == lines or ": " in rest else rest[len("<br>") :]
 
 
-def _merge(fields: dict[str, str], more: dict[str, str]) -> None:
-    if more.keys().isdisjoint(fields):
-        fields.update(more)
-    else:
-        add_fields(fields, more.items())
+def _with_breaks(text: str) -> str:
+    return "<br>".join(map(str.strip, text.replace("\n", "<br>").split("<br>")))

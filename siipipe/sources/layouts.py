@@ -58,4 +58,5 @@ def picker(templates: Sequence[str]) -> Picker:
     """A function that fills templates such as `{3}` from the slots' texts."""
     if len(templates) > 1 and all(re.fullmatch(r"\{\d+\}", each) for each in templates):
         return itemgetter(*(int(each[1:-1]) for each in templates))
-    return lambda texts: [template.format(*texts) for template in templates]
+    indexed = [re.sub(r"\{(\d+)\}", r"{0[\1]}", template) for template in templates]
+    return lambda texts: [template.format(texts) for template in indexed]
