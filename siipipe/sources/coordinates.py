@@ -34,16 +34,17 @@ _AXES = [
         re.compile(r"^(coord[a-z]*|utm|gb).?n$", re.I),
     ),
 ]
-_POSITION_LABEL = re.compile(r"coord|posi[tz]|loca[tl]i|geo|gps|lat", re.IGNORECASE)
+_POSITION_LABEL = re.compile(r"coord|posi[tz]|locati|localiz|geo|gps|^lat|^lon", re.IGNORECASE)
 _LON_FIRST = re.compile(r"(lon|lng).*lat|x.?y", re.IGNORECASE)
 
-_DECIMAL = r"[-+]?\d+[.,]\d{3,}"
+_DECIMAL = r"[-+]?\d+[.,]\d+"
 _SEXAGESIMAL = r"""\d+\s*[°º][\d\s.,'"′″’”]*"""
 # Socrata puts the pair in brackets under an address.
 _PAIR = (
     rf"(?:^\[?|\()\s*({_DECIMAL}|{_SEXAGESIMAL}[NS])\s*[,;/ ]\s*({_DECIMAL}|{_SEXAGESIMAL}[EWO])"
     r"(?:,\s*[\d.]+)?\s*[)\]]?$"
 )
+_PRECISE = re.compile(r"[.,]\d{4}|[°º]")
 _GEOMETRY_READERS = {
     r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)[ ZM]*\(": (
         "try_cast({} AS GEOMETRY)"
@@ -124,8 +125,10 @@ def found_candidates(con: DuckDBPyConnection, fields: Fields) -> Iterator[Candid
         yield _two_fields(fields, x, y, is_doubtful=not _LAT.search(y))
     is_pair = re.compile(_PAIR).search
     for label, values in samples.items():
-        pairs = sum(1 for value in values if is_pair(value))
-        if 2 * pairs > len(values) or (pairs and _POSITION_LABEL.search(label)):
+        pairs = [value for value in values if is_pair(value)]
+        # Under another label, `1.500 2.300` is more likely two amounts.
+        precise = [value for value in pairs if _PRECISE.search(value)]
+        if 2 * len(precise) > len(values) or (pairs and _POSITION_LABEL.search(label)):
             yield _one_field(fields, label)
 
 
@@ -159,8 +162,7 @@ def _two_fields(fields: Fields, x: str, y: str, is_doubtful: bool = False) -> Ca
 
 
 def _one_field(fields: Fields, label: str) -> Candidate:
-    # Once the field is known to hold pairs, they need not have three decimals.
-    pattern = sql.literal(_PAIR.replace("{3,}", "+"))
+    pattern = sql.literal(_PAIR)
     first, second = (f"coordinate(regexp_extract({fields[label]}, {pattern}, {n}))" for n in (1, 2))
     x, y = (first, second) if _LON_FIRST.search(label) else (second, first)
     return Candidate({label: fields[label]}, x, y)

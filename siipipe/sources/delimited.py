@@ -26,12 +26,13 @@ from siipipe.sources.table import (
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_UTF8_ACCENT = re.compile("à|è|é|ì|ò|ù".encode())
 _MAX_VALUE_CHARACTERS = 2**28  # a region's outline as WKT is far over the csv module's default
 
 
 def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) -> Table:
     csv.field_size_limit(_MAX_VALUE_CHARACTERS)
-    encoding = detect_encoding(path.read_bytes(), options.encoding)
+    encoding = _encoding(path, options.encoding)
     with path.open(encoding=encoding) as file:
         first_lines = list(islice(file, 10 * HEAD_ROWS))
         if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
@@ -51,8 +52,19 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
     return Table("CSV", labels, "line", warnings=warnings, unlabelled=blank_positions(header))
 
 
+def _encoding(path: Path, stated: str | None) -> str:
+    data = path.read_bytes()
+    encoding = detect_encoding(data, stated)
+    if not stated and not encoding.startswith("utf") and _UTF8_ACCENT.search(data):
+        raise SiipipeError(
+            "the text is only partly UTF-8: it mixes encodings, or is cut short inside a letter."
+            ' Tell its publisher, or set encoding = "cp1252" to read it with garbled accents.'
+        )
+    return encoding
+
+
 class _Parser:
-    """The csv module, with each row's first line number and its tolerance of stray quotes."""
+    """The csv module, with the line that each row starts on, and forgiving stray quotes."""
 
     def __init__(self, lines: Iterable[str], separator: str) -> None:
         self.separator = separator
@@ -62,7 +74,9 @@ class _Parser:
         )
 
     def _remember(self, lines: Iterable[str]) -> Iterator[str]:
-        for self.last_line in lines:
+        for line in lines:
+            # Padding from fixed-width exports, a second byte-order mark, and DOS's end of file.
+            self.last_line = line.replace("\0", "").strip("\ufeff\x1a")
             yield self.last_line
 
     def rows(self) -> Iterator[Row]:
@@ -83,10 +97,8 @@ class _Parser:
 
     def _split_with_stray_quotes(self) -> list[str]:
         """Read `"Bar "Sport" Roma"`: only a quote beside a separator ends a value."""
-        gap = re.escape(self.separator)
-        cells = re.findall(
-            f' *(?:"(.*?)" *|([^{gap}]*)){gap}', self.last_line.rstrip("\n") + gap[-1]
-        )
+        gap, line = re.escape(self.separator), self.last_line.rstrip("\n") + self.separator
+        cells = re.findall(f' *(?:"(.*?)" *|([^{gap}]*)){gap}', line)
         return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in cells]
 
 
@@ -118,7 +130,8 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
 
 def _records(rows: Iterable[Row], width: int, parser: _Parser) -> Iterator[list[Any]]:
     """Rows for RAW_TABLE. The checks that need the whole file come after the last."""
-    line, count, cells = 0, 0, []
+    line = count = 0
+    cells: list[str] = []
     short_widths: Counter[int] = Counter()
     long_lines = []
     for line, cells in rows:

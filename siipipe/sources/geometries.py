@@ -25,11 +25,15 @@ def mark_shapes(con: DuckDBPyConnection, name: str) -> None:
     _update(con, name, ordinals, x=x.copy(), y=y.copy())
 
 
-def write_shapes(con: DuckDBPyConnection, name: str, projection: Projection | None) -> None:
+def write_shapes(
+    con: DuckDBPyConnection, name: str, projection: Projection | None, is_swapped: bool
+) -> None:
     import numpy as np
     import shapely
 
     ordinals, shapes = _shapes(con, name)
+    if is_swapped:
+        shapes = shapely.transform(shapes, lambda xy: xy[:, ::-1])
     if projection:
         shapes = shapely.transform(shapes, lambda xy: np.column_stack(projection.to_degrees(*xy.T)))
     west, south, east, north = shapely.bounds(shapes).T

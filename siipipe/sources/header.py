@@ -9,6 +9,7 @@ Row = tuple[int, list[str]]  # its number in the file, and its trimmed cells
 
 HEAD_ROWS = 100
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/T -]*")
+_LATITUDE = re.compile(r"lat|latitud(in)?e", re.IGNORECASE)
 _MEASUREMENT = re.compile(r"-?\d+[.,]\d{3,}")
 
 
@@ -51,6 +52,8 @@ def _filled(cells: list[str]) -> int:
 def _is_title(row: Row, below: Row) -> bool:
     """Whether a row of several cells gives way to a better header under it."""
     (number, cells), (next_number, next_cells) = row, below
+    if any(map(_LATITUDE.fullmatch, next_cells)) and not any(map(_LATITUDE.fullmatch, cells)):
+        return True
     if _filled(next_cells) <= _filled(cells) or not reads_as_labels(next_cells):
         return False
     return (

@@ -28,7 +28,11 @@ from siipipe.sources.table import (
 _Record = tuple[dict[str, Any], str | None]  # its fields, and its geometry as GeoJSON
 
 _NULL = Raw(b"null")
-_GEOMETRY = "try(st_geomfromgeojson(geometry))"
+# Some exporters put quotes around each coordinate.
+_GEOMETRY = r"""coalesce(
+    try(st_geomfromgeojson(geometry)),
+    try(st_geomfromgeojson(regexp_replace(geometry, '"(-?[\d.]+)"', '\1', 'g')))
+)"""
 _EXPORTERS_ID = re.compile(r"\d+|.+\.(\d+|fid-.*)")
 _MAX_WRAPPERS = 3  # as in {"result": {"records": [...]}}
 
@@ -83,7 +87,7 @@ def _standard_json(data: bytes, encoding: str | None) -> bytes:
     if b"NaN" in data:
         data = re.sub(rb'("(?:[^"\\]|\\.)*+")|NaN', lambda found: found[1] or b"null", data)
     if re.match(rb"\{[^\n]*\}\s*\n\s*\{", data):
-        data = b"[%s]" % b",".join(filter(bytes.strip, data.splitlines()))
+        data = b"[%s]" % b",".join(line for line in data.splitlines() if line.strip())
     return data
 
 
@@ -115,7 +119,7 @@ def _read(
     con: DuckDBPyConnection, items: list[Raw], holder: dict[str, Raw], limits: Limits
 ) -> Table:
     with _json_errors():
-        about = {
+        about: dict[str, Any] = {
             key: msgspec.json.decode(holder[key])
             for key in ("name", "crs", "fields", "spatialReference", "exceededTransferLimit")
             if key in holder

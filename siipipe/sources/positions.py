@@ -60,26 +60,24 @@ def locate(
     trial = _best(trials, options)
     crs = options.crs or trial.candidate.crs
     projection = load_projection(crs) if crs and not is_wgs84(crs) else None
-    is_stated = options.lon is not None and len(trial.candidate.fields) == 2
-    may_swap = trial.candidate.geometry is None and not is_stated
-    middle, warnings = trial.middle, []
-    if may_swap and _is_swapped(middle, projection):
-        con.execute(f"UPDATE {trial.table} SET x = y, y = x")
-        middle = middle[1], middle[0]
-        names = " and ".join(f"`{label}`" for label in trial.candidate.fields)
-        warnings = [f"the axes in {names} were swapped back; `lon` and `lat` can state them"]
+    is_swapped = _may_be_swapped(trial, table, options) and _is_swapped(trial.middle, projection)
+    middle = (trial.middle[1], trial.middle[0]) if is_swapped else trial.middle
     if trial.usable:
         _check_system(middle, projection)
+    if is_swapped:
+        con.execute(f"UPDATE {trial.table} SET x = y, y = x")
     if projection:
         geometries.reproject_points(con, trial.table, projection)
     if trial.has_shapes:
-        geometries.write_shapes(con, trial.table, projection)
+        geometries.write_shapes(con, trial.table, projection, is_swapped)
     # A file often gives one position twice: as a pair, and as two fields.
     twins = [other for other in trials if _same_place(other.middle, trial.middle)]
-    labels = [label for label in fields if any(label in twin.candidate.fields for twin in twins)]
-    mirrored = may_swap and not projection and ITALY.holds(*middle)
-    query = _final_query(trial, projection.area if projection else WORLD, mirrored)
-    return Positions(query, [each.table for each in trials], labels, warnings)
+    return Positions(
+        _final_query(trial.table, projection.area if projection else WORLD, ITALY.holds(*middle)),
+        tables=[each.table for each in trials],
+        labels=[label for label in fields if any(label in twin.candidate.fields for twin in twins)],
+        warnings=["the file has its axes swapped, and they were swapped back"] * is_swapped,
+    )
 
 
 def _trials(
@@ -149,6 +147,13 @@ def _same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
     return all(abs(a - b) < _SAME_PLACE for a, b in zip(sorted(one), sorted(other), strict=True))
 
 
+def _may_be_swapped(trial: _Trial, table: Table, options: ReadOptions) -> bool:
+    """Publishers mix up the axes of fields and of GML; the other formats fix their order."""
+    if options.lon is not None and len(trial.candidate.fields) == 2:
+        return False
+    return bool(trial.candidate.fields) or table.format == "GML"
+
+
 def _is_swapped(middle: tuple[float, float], projection: Projection | None) -> bool:
     x, y = middle
     if projection:
@@ -172,8 +177,8 @@ def _check_system(middle: tuple[float, float], projection: Projection | None) ->
     raise SiipipeError(f"coordinates such as {x:.10g}, {y:.10g} {fault}. {crs_advice(x, y)}")
 
 
-def _final_query(trial: _Trial, area: Box, mirrored: bool) -> str:
-    """`mirrored` also rejects the odd record whose axes are the other way round from the rest."""
+def _final_query(name: str, area: Box, is_in_italy: bool) -> str:
+    """Among Italian records, one with a zero or with its axes swapped is plainly a slip."""
     return f"""
         SELECT
             if(position_problem IS NULL, {_plain_decimal("x")}, NULL) AS lon,
@@ -185,11 +190,12 @@ def _final_query(trial: _Trial, area: Box, mirrored: bool) -> str:
                 WHEN (x IS NULL OR y IS NULL) AND unread <> ''
                     THEN 'its position `' || unread || '` cannot be read'
                 WHEN x IS NULL OR y IS NULL OR (x = 0 AND y = 0) THEN 'it has no position'
-                WHEN NOT {area.holds_sql("x", "y")} THEN 'its position is out of range'
-                WHEN {mirrored} AND {ITALY.holds_sql("y", "x")}
+                WHEN ({is_in_italy} AND x * y = 0) OR NOT {area.holds_sql("x", "y")}
+                    THEN 'its position is out of range'
+                WHEN {is_in_italy} AND {ITALY.holds_sql("y", "x")}
                     THEN 'its longitude and latitude look swapped'
             END AS position_problem
-            FROM {trial.table}
+            FROM {name}
         )"""
 
 

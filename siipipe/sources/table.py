@@ -75,7 +75,7 @@ def detect_encoding(data: bytes, stated: str | None) -> str:
     from charset_normalizer import from_bytes
 
     # Left to choose among all encodings, it takes Italian text for Central European.
-    western = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be"]
+    western = ["utf_8", "cp1252", "latin_1", "utf_16"]
     match = from_bytes(data, cp_isolation=[stated] if stated else western, threshold=10).best()
     if match is None:
         raise SiipipeError(

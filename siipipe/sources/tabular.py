@@ -26,7 +26,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "workbook",
 }
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([{\["]|\]\s*$|$)')
-_BINARY = re.compile(r"^%PDF|[\x01-\x08\x0e-\x19]")
+_BINARY = re.compile(r"^%PDF|^.?\0.\0|[\x01-\x08\x0e-\x19]")
 # Files that travel in a zip beside the data.
 _SIDE_FILE = re.compile(
     r"\.(shx|dbf|prj|cpg|cst|qpj|qmd|qml|sld|sbn|sbx|qix|lyr|xsd|gfs|csvt|html?|md|rtf|docx?|odt)$"
@@ -55,7 +55,8 @@ def _all_layers(members: list[Path], folder: Path, options: ReadOptions) -> list
         names = ", ".join(path.name for path in members[:10]) or "the download"
         raise SiipipeError(
             f"there is no table or map layer in {names}. Use a source in KML, CSV, XLSX, GeoJSON,"
-            " JSON, GML, GeoPackage or a zipped Shapefile."
+            " JSON, GML, GeoPackage or a zipped Shapefile. Text in a rare encoding needs the"
+            " `encoding` setting."
         )
     uses = Counter(layer.name for _, layer in found)
     return [_qualified(layer, path) if uses[layer.name] > 1 else layer for path, layer in found]
@@ -69,7 +70,7 @@ def _qualified(layer: Layer, path: Path) -> Layer:
 
 def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
     """Each format's libraries are imported only for a file that needs them."""
-    match _format(path):
+    match _format(path, options.encoding):
         case "CSV":
             read = partial(read_delimited, path=path, options=options)
             return [Layer(path.name, read, path.stat().st_size)]
@@ -96,18 +97,18 @@ def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions)
     return []
 
 
-def _format(path: Path) -> str | None:
+def _format(path: Path, encoding: str | None) -> str | None:
     with path.open("rb") as file:
         start = file.read(16)
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             return kind
     text = head(path)
-    if re.match(r"<[?!\w][^>]*>\s*(<|$)", text):
+    if re.match(r"<[?!]|<\w[^>]*>\s*(<|$)", text):
         return "GML" if "opengis.net/gml" in text or "opengis.net/wfs" in text else None
     if _JSON_START.match(text):
         return "JSON"
-    return None if _BINARY.search(text[:200]) else "CSV"
+    return None if _BINARY.search(text[:200]) and not encoding else "CSV"
 
 
 def _finish(con: DuckDBPyConnection, table: Table, options: ReadOptions) -> Reading:

@@ -101,6 +101,8 @@ def test_places_count_titles_blank_lines_and_line_breaks_in_values(tmp_path):
         ("nome,lat,lon\na,43,77,11,25\nb,43,78,11,26\n", "more values than the header"),
         ("a,43.7712,11.2512\nb,43.7812,11.2612\n", "should name the columns"),
         ("\n \n", "empty"),
+        ("id,nome\n1,città\n2,città".encode()[:-1], "only partly UTF-8"),
+        ("id,nome\n1,a\n".encode("utf-16-le"), "`encoding`"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_cause(tmp_path, text, message):
@@ -119,6 +121,16 @@ def test_a_row_with_too_many_values_keeps_them_and_is_reported(tmp_path):
 def test_rows_may_leave_out_their_trailing_blanks(tmp_path):
     result = read_content(tmp_path, "id;quota;note\n1;1,5\n2;2,5;x\n3;3,5")
     assert [fields["quota"] for fields in result.fields] == ["1,5", "2,5", "3,5"]
+
+
+def test_padding_and_marks_are_not_values(tmp_path):
+    text = '\ufeff\ufeff"id",nome\r\n1,a\0\0\r\n\x1a'
+    assert read_content(tmp_path, text).fields == [{"id": "1", "nome": "a"}]
+
+
+def test_a_wide_title_gives_way_to_a_header_with_coordinates(tmp_path):
+    text = "Fontane, piazze, giardini, 2026\nnome,lat,lon\na,43.7,11.2\n"
+    assert read_content(tmp_path, text).points == [("11.2", "43.7")]
 
 
 def test_stray_quotes_stay_in_the_value(tmp_path):

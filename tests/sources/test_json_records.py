@@ -43,6 +43,11 @@ def test_a_feature_with_no_usable_geometry_is_kept(tmp_path, geometry):
     assert result.problems[0]
 
 
+def test_coordinates_may_be_in_quotes(tmp_path):
+    text = collection({}, geometry={"type": "Point", "coordinates": ["11.25", "43.77"]})
+    assert read_content(tmp_path, text).points == [("11.25", "43.77")]
+
+
 def test_a_collection_may_be_empty(tmp_path):
     assert read_content(tmp_path, collection()).fields == []
 
@@ -66,7 +71,7 @@ def test_converted_kml_comes_out_as_the_kml_would(tmp_path):
     "text",
     [
         '[{"id": 1, "at": {"lat": 43.77, "lon": 11.25}}]',
-        '{"result": {"fields": [{"id": "id"}], "records": [{"id": 1, "lat": 43.77, "lon": 11.25}]}}',
+        '{"result": {"fields": [], "records": [{"id": 1, "lat": 43.77, "lon": 11.25}]}}',
         '{"fields": [{"id": "id"}, {"id": "lat"}, {"id": "lon"}], "records": [[1, 43.77, 11.25]]}',
         '{"id": 1, "lat": 43.77, "lon": 11.25}\n{"id": 2}\n',
         json.dumps([{"id": 1, "the_geom": POINT}]),

@@ -73,7 +73,7 @@ def test_degrees_are_plain_decimals(tmp_path):
 
 
 def test_bad_positions_are_problems_of_their_records(tmp_path):
-    bad = [";", "0;0", "n.d.;n.d.", "nan;inf", "11.2;", "11.2;437.7", "43.7;11.2"]
+    bad = [";", "0;0", "n.d.;n.d.", "nan;inf", "11.2;0", "11.2;437.7", "43.7;11.2"]
     rows = [f"{n};{values}" for n, values in enumerate(["11.2;43.7"] * 8 + bad)]
     result = read_content(tmp_path, "\n".join(["id;lon;lat", *rows]))
     assert result.points == [("11.2", "43.7")] * 8 + [(None, None)] * 7
@@ -81,8 +81,9 @@ def test_bad_positions_are_problems_of_their_records(tmp_path):
     assert "n.d." in result.problems[10]
 
 
-def test_small_whole_numbers_under_x_and_y_are_no_position(tmp_path):
-    result = read_content(tmp_path, "loculo,x,y\na,3,4\nb,5,6\n")
+@pytest.mark.parametrize("text", ["loculo,x,y\na,3,4\n", "id,importi\n1,1.500 2.300\n"])
+def test_other_numbers_are_no_position(tmp_path, text):
+    result = read_content(tmp_path, text)
     assert (result.points[0], result.reading.positional) == ((None, None), [])
 
 
