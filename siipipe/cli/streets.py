@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import csv
+import json
+import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,11 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from siipipe import sql
+from siipipe.cli.inspect import _one_line as one_line
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+    from siipipe.pipeline.review import Doubt
 
 app = typer.Typer(help="Match addresses to a street register.", no_args_is_help=True)
 
@@ -25,8 +29,8 @@ _RESULT_COLUMNS = {
     "status": "coalesce(status, 'no_match')",
     "reason": "coalesce(reason, 'no address')",
     "candidates": "coalesce(candidates, '[]')",
-    "derived_lon": "round(link.lon, 7)",
-    "derived_lat": "round(link.lat, 7)",
+    "derived_lon": "round(link.lon, 7)::VARCHAR",
+    "derived_lat": "round(link.lat, 7)::VARCHAR",
 }
 
 
@@ -53,6 +57,51 @@ def match(
         _print_rows(con, reading.labels)
 
 
+@app.command()
+def review(
+    street: Annotated[
+        str | None, typer.Argument(help="The street, as the list spells it, to decide about.")
+    ] = None,
+    accept: Annotated[str | None, typer.Option(metavar="CODE", help="Link it to this.")] = None,
+    refuse: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Never link it to this.")
+    ] = None,
+    forget: Annotated[str | None, typer.Option(metavar="CODE", help="Undo either.")] = None,
+    process: Annotated[str | None, typer.Option(help="Look at this process only.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the doubtful streets of all processes, or accept or refuse a candidate."""
+    from siipipe.pipeline.review import Choice, decide, doubts
+    from siipipe.workspace.layout import open_workspace
+
+    given: dict[Choice, str | None] = {"accept": accept, "refuse": refuse, "forget": forget}
+    choices = [(choice, code) for choice, code in given.items() if code is not None]
+    if len(choices) != (0 if street is None else 1):
+        raise SiipipeError("Give a street with one of --accept, --refuse and --forget, or neither.")
+    if street is None:
+        _print_doubts(doubts(open_workspace(), process), as_json)
+        return
+    [(choice, code)] = choices
+    path = decide(open_workspace(), street, choice, code, process)
+    if as_json:
+        typer.echo(json.dumps({"street": street, choice: code, "file": str(path)}))
+    typer.echo(f"Saved in {path}. The next run takes it to the graph.", err=True)
+
+
+def _print_doubts(doubts: list[Doubt], as_json: bool) -> None:
+    if as_json:
+        typer.echo(json.dumps([doubt._asdict() for doubt in doubts], indent=2))
+        return
+    for doubt in doubts:
+        lines = [
+            f"{doubt.street}: {doubt.reason} ({doubt.records} in {doubt.process})",
+            *(f"  {c['code']}  {c['name']}  (score {c['score']})" for c in doubt.candidates),
+        ]
+        typer.echo("\n".join(map(one_line, lines)))
+    advice = 'Decide with: siipipe streets review "STREET" --accept CODE (or --refuse CODE)'
+    typer.echo(advice if doubts else "No street needs review.", err=True)
+
+
 def _select_addresses(con: DuckDBPyConnection, source: str, labels: list[str]) -> None:
     from siipipe.streets.linking import address_label, town_label
 
@@ -69,12 +118,14 @@ def _select_addresses(con: DuckDBPyConnection, source: str, labels: list[str]) -
 
 
 def _print_rows(con: DuckDBPyConnection, labels: list[str]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    own = [f"source_{label}" if label in _RESULT_COLUMNS else label for label in labels]
-    writer.writerow([*own, *_RESULT_COLUMNS])
-    columns = [*(f"f{number}" for number in range(len(labels))), *_RESULT_COLUMNS.values()]
-    con.execute(f"""
-        SELECT {", ".join(columns)}
-        FROM {SOURCE_TABLE} LEFT JOIN street_links link USING (ordinal) ORDER BY ordinal""")
-    while rows := con.fetchmany(2048):
-        writer.writerows(rows)
+    from siipipe.records.flat import write_csv
+    from siipipe.records.labels import column_names
+
+    own = column_names(labels, _RESULT_COLUMNS).values()
+    columns = {name: f"f{number}" for number, name in enumerate(own)} | _RESULT_COLUMNS
+    selected = ", ".join(f"{value} AS {sql.identifier(name)}" for name, value in columns.items())
+    joined = f"{SOURCE_TABLE} record LEFT JOIN street_links link USING (ordinal)"
+    result = sql.scratch_folder(con) / "matched.csv"
+    write_csv(con, f"SELECT {selected} FROM {joined} ORDER BY record.ordinal", result)
+    with result.open("rb") as file:
+        shutil.copyfileobj(file, sys.stdout.buffer)

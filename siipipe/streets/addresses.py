@@ -30,26 +30,29 @@ _NUMBER_IN_NAME = "|".join(
         rf"\d\d?[°º^ ]*{_MONTH}\b(?: {_YEAR})?",
         rf"\b{_MONTH} {_YEAR}",
         rf"{_YEAR} ?[-/] ?{_YEAR}",
-        rf"\b{_any_of('particles_before_numbers')} ['’]?\d+",
+        r"\bDEL ['’]?\d+",
+        r"^[A-Z.]+ (?:DEI|DEGLI|DELLE) \d+",
         rf"\b(?:{_any_of('numbered_roads')}|S\.[SPR])[. ]*(?:N[. °]*)?\d+",
         r"[A-Z] \d\d?[°º]",
     ]
 )
 # A number that opens the address, or follows its type, is not where the street ends either.
 _LEAD = (
-    rf"^(?:(?:(?:{'|'.join(sorted(set(TYPES.values())))}) +)?\d+[°º]?[ ,]+[A-Z]{{3}})?"
+    rf"^(?:(?:(?:{'|'.join(sorted(set(TYPES.values())))}) +)?\d+[°º]?[ ,]+"
+    rf"(?:{_MONTH} {_YEAR}|[A-Z]{{3}}))?"
     rf"(?:[^\d,(]*(?:{_NUMBER_IN_NAME}))*\D*"
 )
 _SUFFIX = rf"(?:{_any_of('number_suffixes')}|[A-Z])\b"
 # After a space, a letter may be a word: `1 E 3`.
 _SPACED_SUFFIX = rf"(?:{_any_of('number_suffixes')}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
-_HOUSE_NUMBER = rf"^\d+(?: ?/ ?(?:\d+|{_SUFFIX})|{_SUFFIX}| {_SPACED_SUFFIX})*"
+_HOUSE_NUMBER = rf"^\d{{1,4}}(?:\b|{_SUFFIX})(?: ?/ ?(?:\d+|{_SUFFIX})| {_SPACED_SUFFIX})*"
 _TOWN = r"\b\d{5}[ ,-]+[A-Z][A-ZÀ-Ù'’. ]{2,}|[,-] *[A-Z][A-ZÀ-Ù'’. ]+\([A-Z]{2}\)"
 
 _NO_NUMBER = re.compile(rf"\b{_any_of('no_number')}\b|\bS\.N\b")
 _REST = re.compile(
-    rf"[,;:(\[^?]|\s-|-\s|-$|{_NO_NUMBER.pattern}|\b{_any_of('directions')}\b"
-    rf"|\b(?:{_any_of('number_markers')}|N[°º])\W*$|\b(?:CIV|DAL CIV)|\b(?:DAL|AL)\s*$"
+    rf"[,;:(\[^?]|\s-|-\s|-$|{_NO_NUMBER.pattern}"
+    rf"|(?:\b{_any_of('before_directions')}[ '’]+)?\b{_any_of('directions')}\b"
+    rf"|\b(?:{_any_of('number_markers')}|N[°º])\W*$|\b(?:DAL|AL)(?: CIV\w*)?\W*$"
     r"|(?:\sE\s|[\s/-])(?=(?:VIA|VIALE|PIAZZA)\s)"
 )
 _OWN_NUMBER_FILLERS = frozenset([*listed("directions"), *listed("number_markers"), *PARTICLES])

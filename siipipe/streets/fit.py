@@ -67,6 +67,8 @@ def fit(written: Name, official: Name, known_words: Container[str]) -> Fit | Non
     result = _fit_words(pairing)
     if result is SHORTER and not official.type and not _is_personal(official.words[0]):
         result = PARTIAL  # the word left out may be a street type that is not listed
+    if pairing.slips and not result.is_sure and not pairing.whole:
+        return None
     if pairing.slips and result.is_sure:
         result = MISSPELT if _is_slip(pairing, result, known_words) else SIMILAR
     if written.type and official.type and written.type != official.type:
@@ -149,6 +151,8 @@ def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
     missing = [at for at in left_out if not _is_year(official[at])]
     if not missing:
         return True
+    if missing == [len(official) - 1] and _is_sovereign(official):
+        return True
     if any(_is_essential(official[at]) for at in missing) or official[0].particle:
         return False
     kept = sorted(pairing.pairs.values())
@@ -218,12 +222,22 @@ def _is_slip(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> 
     if any(word.text not in PLACE_WORDS for word in pairing.whole):
         if slip is Slip.EDGE and letters < _EDGE_SLIP_LETTERS:
             return False
-        return written not in known_words or slip is Slip.SPELLING or official in FIRST_NAMES
+        in_first_name = _shares_last_word(pairing) and not FIRST_NAMES.isdisjoint(
+            [written, official]
+        )
+        return written not in known_words or slip is Slip.SPELLING or in_first_name
     if written in known_words or written in PLACES or slip is Slip.EDGE:
         return False
     if otherwise in (SHORTER, OTHER_ARTICLES):
         letters -= 2  # with two differences, more letters must agree
     return letters >= _LONE_SLIP_LETTERS[slip]
+
+
+def _is_sovereign(words: tuple[Word, ...]) -> bool:
+    """A name known without its number: VITTORIO EMANUELE II, but not LEONE X."""
+    *names, number = (word.text for word in words)
+    is_known = len(names) > 1 or FAMOUS_FIRST_NAMES.issuperset(names)
+    return number.isdigit() and is_known and FIRST_NAMES.issuperset(names)
 
 
 def _shares_last_word(pairing: _Pairing) -> bool:

@@ -39,9 +39,6 @@ class StreetIndex:
     def __len__(self) -> int:
         return len(self._codes)
 
-    def __contains__(self, name: str) -> bool:
-        return spelling_key(name) in self._codes
-
     def _add(self, key: str, name: Name) -> None:
         self._names[key] = name
         self._keys_by_type[name.type].add(key)

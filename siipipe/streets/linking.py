@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from siipipe.sql import create_table, literal
 from siipipe.streets.addresses import Lead, parse_lead, split_addresses
 from siipipe.streets.decisions import Decisions
+from siipipe.streets.fit import SHORTER
 from siipipe.streets.matcher import ACCEPTED, ANY_TOWN, MATCHED, NO_MATCH, REVIEW, Matcher
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
@@ -131,10 +132,12 @@ def _match(
 
 
 def _parse(lead: str, matcher: Matcher) -> Lead:
-    """An official name is never cut, whatever dashes or words of direction it holds."""
+    """What looks like directions is kept if it is part of a name: `VIA CAPPONI, GINO`."""
     parsed, whole = parse_lead(lead), " ".join(lead.split()).strip(" ,")
-    if parsed.street != whole and whole[-1:].isalnum() and whole in matcher.index(ANY_TOWN):
-        return Lead(whole, True, None)
+    if not parsed.owns_number and not parsed.no_number and whole.startswith(parsed.street):
+        found = matcher.index(ANY_TOWN).candidates(whole)
+        if found and found[0].fit.score >= SHORTER.score:
+            return Lead(whole, True, None)
     return parsed
 
 

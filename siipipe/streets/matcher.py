@@ -112,13 +112,12 @@ class Matcher:
 
     def identity(self, scope: str, street: str) -> str | None:
         """What counts as one street in evidence: its code if it is known, else its spelling."""
-        sure = self._sure(scope, street)
-        if sure:
-            return sure[0].code
         key = spelling_key(street)
+        accepted = [code for code in self._decisions.accepted.get(key, []) if code in self.names]
+        if codes := accepted or [found.code for found in self._sure(scope, street)]:
+            return codes[0]
         # A missing address or a place's name says nothing about the town.
-        is_street = has_type(street) and " " in key and key not in self._decisions.accepted
-        return f"? {key}" if is_street else None
+        return f"? {key}" if " " in key and has_type(street) else None
 
     def _sure(self, scope: str, street: str) -> list[Candidate]:
         return [found for found in self.index(scope).candidates(street) if found.fit.is_sure]

@@ -60,7 +60,8 @@ def split_type(tokens: list[str]) -> tuple[str | None, list[str]]:
     if not tokens:
         return None, tokens
     first = tokens[0].rstrip(_ENDINGS)
-    if len(tokens) > 1 and len(first) <= 2 and (joined := first + tokens[1].rstrip(".")) in TYPES:
+    is_cut = len(first) <= 2 or tokens[0].endswith("'")  # P.ZA and LUNG'ARNO, but not VIA LE…
+    if is_cut and len(tokens) > 1 and (joined := first + tokens[1].rstrip(".")) in TYPES:
         return TYPES[joined], tokens[2:]
     return (TYPES[first], tokens[1:]) if first in TYPES else (None, tokens)
 

@@ -1,0 +1,58 @@
+"""Link addresses to invented registers."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from siipipe.sql import connect, create_table
+from siipipe.streets.decisions import Decisions
+from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
+from siipipe.streets.register import RegisterRow
+
+
+class Record(NamedTuple):
+    address: str | None
+    town: str | None = None
+    lon: float | None = None
+    lat: float | None = None
+
+
+class Link(NamedTuple):
+    street: str | None
+    house_number: str | None
+    code: str | None
+    name: str | None
+    status: str | None
+    reason: str | None
+    candidates: list[dict]
+    lon: float | None
+    lat: float | None
+
+
+def streets(*names: str, town: str | None = None) -> list[RegisterRow]:
+    """Each street's code is its name, after its town if it has one."""
+    return [
+        RegisterRow(f"{town} {name}" if town else name, name, town, None, None, None)
+        for name in names
+    ]
+
+
+def link(
+    register: list[RegisterRow] | None,
+    records: Iterable[Record | str],
+    register_town: str | None = None,
+    decisions: Decisions | None = None,
+    register_name: str = "",
+) -> list[Link]:
+    rows = (Record(record) if isinstance(record, str) else record for record in records)
+    with connect() as con:
+        create_table(con, "addresses", ADDRESS_COLUMNS, ((n, *r) for n, r in enumerate(rows)))
+        link_addresses(con, register, register_town, decisions or Decisions(), register_name)
+        links = con.execute(
+            "SELECT * EXCLUDE ordinal FROM street_links ORDER BY ordinal"
+        ).fetchall()
+    return [Link(*row[:6], json.loads(row[6]), *row[7:]) for row in links]
+
+
+def codes(links: Iterable[Link]) -> list[str | None]:
+    return [each.code for each in links]

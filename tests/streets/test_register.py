@@ -1,0 +1,43 @@
+import pytest
+
+from siipipe.errors import SiipipeError
+from siipipe.pipeline.register_file import read_register
+from siipipe.streets.register import RegisterRow, register_rows
+
+
+def test_type_and_name_in_two_columns():
+    labels = ["CodiceCatastale", "CodiceVia", "DUG", "DUF", "Civico", "Esponente"]
+    row = ["A182", "5", "Via", "Dazio", "90", "H", "8.6", "44.9"]
+    assert register_rows(labels, [row, row]) == [
+        RegisterRow("5", "Via Dazio", "A182", "90/H", 8.6, 44.9)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("VIA", "VIA DELL'OLMO"), ("VIA DELL'", "OLMO"), ("urbana", "VIA DELL'OLMO")],
+)
+def test_type_column_is_known_by_its_values(kind, name):
+    [row] = register_rows(["ID", "TOPONIMO", "DENOMINAZI"], [["1", kind, name, None, None]])
+    assert row.name == "VIA DELL'OLMO"
+
+
+def test_towns_that_reuse_codes_get_distinct_ones():
+    rows = [["1", "VIA ROMA", "A1", None, None], ["1", "VIA PO", "B2", None, None]]
+    assert [row.code for row in register_rows(["code", "name", "COD_COM"], rows)] == [
+        "A1-1",
+        "B2-1",
+    ]
+
+
+def test_missing_column_is_named():
+    with pytest.raises(SiipipeError, match=r"street codes.*has: nome, cap"):
+        register_rows(["nome", "cap"], [["VIA ROMA", "50100", None, None]])
+
+
+def test_unstated_coordinates_are_left_out_with_a_warning(tmp_path, caplog):
+    path = tmp_path / "civici.csv"
+    path.write_text("CODVIA;NOME;CIVICO;CoordX;CoordY\n1;VIA PO;2;1472210.83;4978439.95\n")
+    assert read_register(path) == [RegisterRow("1", "VIA PO", None, "2", None, None)]
+    assert "streets_crs" in caplog.text
+    assert read_register(path, "EPSG:3003")[0].lon == pytest.approx(8.6473, abs=1e-3)
