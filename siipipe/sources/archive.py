@@ -2,7 +2,7 @@
 
 import codecs
 import gzip
-import lzma
+import io
 import re
 import zipfile
 import zlib
@@ -15,6 +15,8 @@ from siipipe.sources.portal_errors import error_in, head_of
 
 _ZIP_SUFFIXES = {".kmz", ".zip"}
 _MAX_ARCHIVE_DEPTH = 3
+_BLOCK_BYTES = 2**18
+_BYTES_PER_ENTRY = 512  # of a zip's directory, generously
 # A member that marks a zip as one document: a workbook, for instance.
 _DOCUMENT_MARKS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _BYTE_ORDER_MARKS = {
@@ -33,13 +35,33 @@ def unpack(download: Path, folder: Path, limits: Limits) -> list[Path]:
     """The members of an archive, written under `folder`; or the download, if it is no archive."""
     try:
         return _Unpacker(limits).unpack(download, folder, depth=1)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError) as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise SiipipeError(
             f"{download.name} is an archive that is cut short or damaged ({error}). "
             "Download it again; if that does not help, tell its publisher."
         ) from error
     except (NotImplementedError, OSError, UnicodeError) as error:
         raise SiipipeError(f"{download.name} cannot be unpacked: {error}.") from error
+
+
+class _ZipReader(io.BufferedReader):
+    """Refuses a huge directory, which zipfile reads at once, whatever count the zip states."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        super().__init__(io.FileIO(path))
+        self._limits = limits
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if (size or 0) > 2 * _BLOCK_BYTES + self._limits.max_members * _BYTES_PER_ENTRY:
+            raise _too_many_members(self._limits)
+        return super().read(size)
+
+
+def _too_many_members(limits: Limits) -> SiipipeError:
+    return SiipipeError(
+        f"the archive has more than {limits.max_members} members. "
+        "If that is right, raise `max_members` in luigi.cfg."
+    )
 
 
 class _Unpacker:
@@ -85,14 +107,11 @@ class _Unpacker:
         return self.unpack(member, member.with_name(f"{member.name}.d"), depth + 1)
 
     def _unzip(self, path: Path, folder: Path) -> list[Path]:
-        with zipfile.ZipFile(path) as archive:
+        with _ZipReader(path, self.limits) as file, zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
             self.members += len(entries)
             if self.members > self.limits.max_members:
-                raise SiipipeError(
-                    f"{path.name} has more than {self.limits.max_members} members. "
-                    "If that is right, raise `max_members` in luigi.cfg."
-                )
+                raise _too_many_members(self.limits)
             # zipfile stops at each member's stated size, so a directory that lies fails its CRC.
             self._check_size(self.size + sum(entry.file_size for entry in entries))
             if _DOCUMENT_MARKS.intersection(archive.namelist()):
@@ -110,7 +129,7 @@ class _Unpacker:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)  # never write through to the file being read
         with target.open("wb") as file:
-            while block := stream.read(2**18):
+            while block := stream.read(_BLOCK_BYTES):
                 self.size += file.write(block)
                 self._check_size(self.size)
         return target
@@ -140,6 +159,11 @@ def _is_content(entry: zipfile.ZipInfo) -> bool:
 def _target(entry: zipfile.ZipInfo, folder: Path, archive_name: str) -> Path:
     if entry.flag_bits & 1:
         raise SiipipeError(f"{archive_name} needs a password. Unpack it, and make that the source.")
+    # zipfile expands the other methods with no bound on memory.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise SiipipeError(
+            f"{archive_name} uses an unusual compression. Unpack it, and make that the source."
+        )
     if ".." in _parts(entry):
         raise SiipipeError(
             f"{archive_name} has a member that would leave its folder: {entry.filename!r}. "

@@ -54,12 +54,12 @@ def split_description(html: str) -> tuple[dict[str, str], str | None]:
     values = plan.values(texts)
     if "&" in html:
         values = [_value(value) if "&" in value else value for value in values]
-    fields = dict(zip(labels, map(str.strip, values)))  # noqa: B905
+    fields = dict(zip(labels, map(str.strip, values)))  # noqa: B905 - a keyword doubles its cost
     prose = plan.prose.format(*texts) if plan.prose else ""
     if len(fields) < len(labels) or "" in fields:
         fields, unlabelled = _sort_pairs(labels, plan.labels(texts), values)
         prose += unlabelled
-    return fields, _read_prose(prose, fields) if prose.strip() else None
+    return fields, _read_prose(prose, fields) if prose else None
 
 
 def add_fields(fields: dict[str, str], pairs: Iterable[tuple[str, str]]) -> None:

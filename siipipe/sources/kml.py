@@ -102,7 +102,7 @@ class _Table:
                 position = locate(form.parts, texts[form.coordinates_at :], projection)
             self.count += 1
             row = [self.count, f"{member}placemark {number}", *position, *map(fields.get, labels)]
-            yield [cell or None for cell in row] if "" in row else row
+            yield [cell or None for cell in row] if "" in fields.values() else row
 
     def _stated_point(self, fields: dict[str, str]) -> str:
         folded = {label.casefold(): value for label, value in fields.items()}

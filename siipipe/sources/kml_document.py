@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Generator, Iterator
+from itertools import islice
 from pathlib import Path
 
 from lxml import etree
@@ -15,7 +16,10 @@ from siipipe.sources.kml_placemark import PlacemarkTexts, TooDeepError, name_of
 
 BLOCK_CHARS = 2**18
 # Elements that are dropped from the tree once they end, beside the placemarks.
-_WATCHED = ("Folder", "Document", "NetworkLink", "Schema", "Style", "StyleMap", "GroundOverlay")
+_WATCHED = (
+    *("Folder", "Document", "NetworkLink", "Schema", "Style", "StyleMap", "CascadingStyle"),
+    *("GroundOverlay", "ScreenOverlay", "PhotoOverlay", "Tour"),
+)
 _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([^"']+)""")
 _PREFIX = re.compile(r"<([\w.-]+:|)(?:Placemark|Document|Folder)[\s>]")
 # Google Earth once named each placemark's element after its schema.
@@ -201,7 +205,8 @@ class Document:
 
 
 def _title(container: etree._Element) -> str | None:
-    names = (child.text for child in container if name_of(child) == "name")
+    """Its name, which KML puts among the first children."""
+    names = (child.text for child in islice(container, 100) if name_of(child) == "name")
     return (next(names, None) or "").strip() or None
 
 

@@ -101,3 +101,11 @@ def test_a_directory_that_understates_a_size_writes_no_more(tmp_path):
     with pytest.raises(SiipipeError, match="damaged"):
         names(path, max_unzipped_mb=1)
     assert (tmp_path / "out/a.kml").stat().st_size <= 100
+
+
+def test_a_huge_directory_is_refused_before_it_is_parsed(tmp_path):
+    size = 2**23
+    end = struct.pack("<4s4H2IH", b"PK\x05\x06", 0, 0, 1, 1, size, 4, 0)
+    (tmp_path / "x.zip").write_bytes(b"PK\x03\x04" + bytes(size) + end)
+    with pytest.raises(SiipipeError, match="max_members"):
+        names(tmp_path / "x.zip")

@@ -5,7 +5,10 @@ import pytest
 from siipipe.sources import description, layouts
 from siipipe.sources.description import split_description
 
-GEOSERVER_ROW = '<li><strong><span class="atr-name">{}</span>:</strong> <span class="atr-value">{}</span></li>\n'
+GEOSERVER_ROW = (
+    '<li><strong><span class="atr-name">{}</span>:</strong> '
+    '<span class="atr-value">{}</span></li>\n'
+)
 GEOSERVER = '<h4>layer</h4>\n<ul class="textattributes">\n{}</ul>'
 TABLE_ROW = "<tr>\n<td>{}</td>\n<td>{}</td>\n</tr>\n"
 ARCGIS = "<html><table><tr><td>Title</td></tr><tr><td><table>{}</table></td></tr></table></html>"

@@ -117,7 +117,8 @@ def test_the_copy_that_my_maps_writes_is_not_text(tmp_path):
 
 
 def test_xml_children_of_a_description(tmp_path):
-    described = "<description><Document>7</Document><Style>gotico</Style><address>Po</address></description>"
+    children = "<Document>7</Document><Style>gotico</Style><address>Po</address>"
+    described = f"<description>{children}</description>"
     (record,) = read_text(tmp_path, document(placemark("A", described)))[1]
     assert record == AT | {"name": "A", "Document": "7", "Style": "gotico", "address": "Po"}
 
