@@ -48,11 +48,10 @@ def with_description_fields(con: DuckDBPyConnection, fields: Fields, limits: Lim
     if not pages:
         return fields
     inner = _split_into_columns(con, pages, column, limits)
-    # Exporters often repeat the record's own fields in its description.
     new = {
         label: added
         for label, added in inner.items()
-        if label not in fields or not is_empty(con, f"nullif({added}, {fields[label]})")
+        if label not in fields or _differs_after_merge(con, fields[label], added)
     }
     labels = usable_labels([*fields, *new], limits)
     merged = dict(zip(labels, [*fields.values(), *new.values()], strict=True))
@@ -63,6 +62,13 @@ def with_description_fields(con: DuckDBPyConnection, fields: Fields, limits: Lim
 
 def is_empty(con: DuckDBPyConnection, column: str) -> bool:
     return not sql.scalar(con, f"SELECT EXISTS (FROM {RAW_TABLE} WHERE {column} <> '')")
+
+
+def _differs_after_merge(con: DuckDBPyConnection, own: str, added: str) -> bool:
+    """Exporters often repeat a field in the description. Only other values stay in `added`."""
+    merged = f"coalesce(nullif({own}, ''), {added})"
+    con.execute(f"UPDATE {RAW_TABLE} SET {own} = {merged}, {added} = nullif({added}, {merged})")
+    return not is_empty(con, added)
 
 
 def _split_into_columns(

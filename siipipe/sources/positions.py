@@ -76,7 +76,9 @@ def locate(
         _final_query(trial.table, projection.area if projection else WORLD, ITALY.holds(*middle)),
         tables=[each.table for each in trials],
         labels=[label for label in fields if any(label in twin.candidate.fields for twin in twins)],
-        warnings=["the file has its axes swapped, and they were swapped back"] * is_swapped,
+        warnings=["the file's axes were the wrong way round, and are swapped"]
+        if is_swapped
+        else [],
     )
 
 

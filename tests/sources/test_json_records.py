@@ -67,6 +67,15 @@ def test_converted_kml_comes_out_as_the_kml_would(tmp_path):
     assert result.fields == [{"name": "A", "VIA": "Via Po", "TEL": "055"}]
 
 
+def test_a_description_that_repeats_a_field_adds_only_what_differs(tmp_path):
+    page = "<table><tr><td>VIA</td><td>Via Po</td></tr><tr><td>TEL</td><td>055</td></tr></table>"
+    text = collection({"VIA": "Via Po", "TEL": "338", "description": page}, {"description": page})
+    assert read_content(tmp_path, text).fields == [
+        {"VIA": "Via Po", "TEL": "338", "TEL_2": "055"},
+        {"VIA": "Via Po", "TEL": "055"},
+    ]
+
+
 @pytest.mark.parametrize(
     "text",
     [
