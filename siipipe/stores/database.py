@@ -1,138 +1,129 @@
-"""The tables `ProcessManager`, `errors` and `toponimo`."""
+"""The tables `ProcessManager`, `errors` and `toponimo`, in SQLite or MySQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import peewee
+from filelock import FileLock
 
-SCHEMA_VERSION = 1
+from siipipe.errors import SiipipeError
+from siipipe.stores import schema
+from siipipe.stores.schema import Tables, name_of
 
 # code, official name, town, house number, longitude, latitude
 Street = tuple[str, str, str | None, str | None, float | None, float | None]
+_STREET_COLUMNS = ("COD_TOP", "EXT_NAME", "COD_COM", "CIVIC", "LON", "LAT")
 
 
-class _Schema(peewee.Model):
-    version = peewee.IntegerField()
-
-    class Meta:
-        table_name = "siipipe_schema"
-
-
-class _Process(peewee.Model):
-    """Times are ISO text in UTC."""
-
-    process = peewee.CharField(primary_key=True)
-    source = peewee.TextField(null=True)
-    error = peewee.BooleanField(default=False)
-    version = peewee.CharField(null=True)
-    records = peewee.IntegerField(null=True)
-    triples = peewee.IntegerField(null=True)
-    last_check = peewee.CharField(null=True)
-    last_update = peewee.CharField(null=True)
-    last_triples = peewee.CharField(null=True)
-    last_load = peewee.CharField(null=True)
-    loaded_version = peewee.CharField(null=True)
-
-    class Meta:
-        table_name = "ProcessManager"
-
-
-class _Error(peewee.Model):
-    id = peewee.CharField(primary_key=True)
-    process = peewee.CharField(index=True)
-    phase = peewee.CharField()
-    step = peewee.CharField()
-    kind = peewee.CharField()
-    time = peewee.CharField()
-    message = peewee.TextField()
-    offline = peewee.BooleanField()
-    resolved = peewee.CharField(null=True)
-
-    class Meta:
-        table_name = "errors"
-
-
-class _Street(peewee.Model):
-    register = peewee.CharField(index=True)
-    digest = peewee.CharField()
-    COD_TOP = peewee.CharField()
-    EXT_NAME = peewee.TextField()
-    COD_COM = peewee.CharField(null=True)
-    CIVIC = peewee.CharField(null=True)
-    LON = peewee.DoubleField(null=True)
-    LAT = peewee.DoubleField(null=True)
-
-    class Meta:
-        table_name = "toponimo"
-        primary_key = False
-
-
-_TABLES = [_Schema, _Process, _Error, _Street]
+@contextmanager
+def open_sqlite(path: Path, lock: FileLock) -> Iterator["Database"]:
+    connection = peewee.SqliteDatabase(
+        str(path), pragmas={"journal_mode": "truncate", "synchronous": 1}
+    )
+    try:
+        with lock, connection.connection_context():
+            yield Database(Tables(connection, prefix=""), lock)
+    except peewee.DatabaseError as error:
+        raise SiipipeError(
+            f"The database {path} cannot be used: {error}. If the disk is not full and the file"
+            " is damaged, delete it; only the list of past errors is lost."
+        ) from error
 
 
 class Database:
-    def __init__(self, connection: peewee.Database) -> None:
-        self.connection = connection
-        connection.bind(_TABLES)
+    """`lock` is held while tables are created or refilled."""
 
-    def create_tables(self) -> None:
-        if not _Schema.table_exists():
-            with self.connection.atomic():
-                self.connection.create_tables(_TABLES)
-                _Schema.create(version=SCHEMA_VERSION)
+    def __init__(self, tables: Tables, lock: FileLock) -> None:
+        self.tables = tables
+        self.connection = tables.connection
+        self.lock = lock
+        if self._schema_version() < len(schema.MIGRATIONS):
+            with lock, self.connection.atomic():
+                schema.upgrade(tables, self._schema_version())
+
+    def own_tables(self) -> set[str]:
+        return set(self.connection.get_tables())
+
+    def check_names_free(self, *names: str) -> None:
+        """Raise if someone else's table has one of these names. No SQLite table does."""
+
+    def existing_streets(self) -> list[Street]:
+        """The rows of a `toponimo` table that siipipe did not create."""
+        return []
 
     def processes(self) -> dict[str, dict[str, Any]]:
-        return {row["process"]: row for row in _Process.select().dicts()}
+        return {row["process"]: row for row in self.tables.processes.select().dicts()}
 
     def update_process(self, process: str, **values: Any) -> None:
-        with self.connection.atomic():
-            _Process.insert(process=process).on_conflict_ignore().execute()
-            _Process.update(**values).where(_Process.process == process).execute()
+        table = self.tables.processes
+        # MySQL takes no conflict target, and SQLite needs one.
+        target = [table.process] if isinstance(self.connection, peewee.SqliteDatabase) else None
+        insert = table.insert(process=process, **values)
+        insert.on_conflict(conflict_target=target, update=values).execute()
 
     def errors(
         self, process: str | None = None, *, only_open: bool = False
     ) -> list[dict[str, Any]]:
         """Oldest first."""
-        query = _Error.select().order_by(_Error.time)
+        table = self.tables.errors
+        query = table.select().order_by(table.time)
         if process:
-            query = query.where(_Error.process == process)
+            query = query.where(table.process == process)
         if only_open:
-            query = query.where(_Error.resolved.is_null())
+            query = query.where(table.resolved.is_null())
         return list(query.dicts())
 
     def add_error(self, row: dict[str, Any]) -> None:
         """Add the row, unless its id is there already, and set the process's flag."""
         with self.connection.atomic():
-            _Error.insert(**row).on_conflict_ignore().execute()
             self.update_process(row["process"], error=True)
+            self.tables.errors.insert(**row).on_conflict_ignore().execute()
 
     def resolve_errors(self, process: str, ids: Sequence[str], time: str) -> None:
         """Mark rows as resolved, and clear the flag if none is left open."""
+        table = self.tables.errors
         with self.connection.atomic():
+            self.update_process(process, error=False)
             for batch in peewee.chunked(ids, 500):
-                _Error.update(resolved=time).where(_Error.id.in_(batch)).execute()
-            self.update_process(process, error=bool(self.errors(process, only_open=True)))
+                table.update(resolved=time).where(table.id.in_(batch)).execute()
+            if self.errors(process, only_open=True):
+                self.update_process(process, error=True)
 
     def streets(self, register: str, digest: str) -> list[Street]:
         """The register's rows, or none if the table has another edition of it."""
-        columns = [_Street._meta.fields[name] for name in _STREET_COLUMNS]
-        query = _Street.select(*columns).where(
-            (_Street.register == register) & (_Street.digest == digest)
-        )
-        return list(self.connection.execute(query))
+        table = self.tables.streets()
+        if name_of(table) not in self.own_tables():
+            return []
+        query = table.select(*(getattr(table, name) for name in _STREET_COLUMNS))
+        query = query.where((table.register == register) & (table.digest == digest))
+        return list(self.connection.execute(query.order_by(table.id)).fetchall())
 
     def replace_streets(self, register: str, digest: str, streets: Iterable[Street]) -> None:
-        with self.connection.atomic():
-            _Street.delete().where(_Street.register == register).execute()
+        table = self.tables.streets()
+        self.create(table)
+        with self.lock, self.connection.atomic():
+            table.delete().where(table.register == register).execute()
             self.connection.cursor().executemany(
-                f"INSERT INTO toponimo (register, digest, {', '.join(_STREET_COLUMNS)})"
+                f"INSERT INTO {name_of(table)} (register, digest, {', '.join(_STREET_COLUMNS)})"
                 f" VALUES ({', '.join([self.connection.param] * 8)})",
                 [(register, digest, *street) for street in streets],
             )
 
-    def existing_streets(self) -> list[Street]:
-        """The rows of a `toponimo` table that siipipe did not fill."""
-        return []
+    def create(self, table: Any) -> None:
+        if name_of(table) not in self.own_tables():
+            with self.lock:
+                self.check_names_free(name_of(table))
+                table.create_table()
 
-
-_STREET_COLUMNS = ("COD_TOP", "EXT_NAME", "COD_COM", "CIVIC", "LON", "LAT")
+    def _schema_version(self) -> int:
+        """0 if a table is missing, so that every step runs again."""
+        tables = self.tables
+        names = [name_of(table) for table in (tables.processes, tables.errors, tables.schema)]
+        present = self.own_tables()
+        version = schema.stored_version(tables) if name_of(tables.schema) in present else 0
+        if present.issuperset(names):
+            return version
+        self.check_names_free(*names)
+        return 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from siipipe import files
-from siipipe.record_table import live_sql
+from siipipe.record_table import latest_sql
 from siipipe.sql import literal, scalar
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class EmbeddedRecords:
         self, process: str, versions: Sequence[str], con: DuckDBPyConnection, table: str
     ) -> None:
         paths = [self.folder / process / f"{version}.parquet" for version in versions]
-        con.execute(f"CREATE OR REPLACE VIEW {table} AS {live_sql(paths)}")
+        con.execute(f"CREATE OR REPLACE VIEW {table} AS {latest_sql(paths)}")
 
     def forget(self, process: str) -> None:
         shutil.rmtree(self.folder / process, ignore_errors=True)

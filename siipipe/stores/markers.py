@@ -1,12 +1,12 @@
-"""How markers and changes are spelt in SPARQL, for every triple store."""
+"""How markers are spelt on a SPARQL server: a few triples each, in a graph of their own."""
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
-from pyoxigraph import Literal, NamedNode, QuerySolution
+from pyoxigraph import Literal, QuerySolution
 
-from siipipe.stores.protocols import Marker
+from siipipe.stores.protocols import LOADING, Marker
 
 MARKER_GRAPH = "urn:siipipe:markers"
 _NAMES = [field.name for field in fields(Marker)]
@@ -17,24 +17,30 @@ MARKERS_QUERY = "SELECT * {{ GRAPH <{}> {{ {} }} }}".format(
 
 
 def read_markers(solutions: Iterable[QuerySolution]) -> list[Marker]:
-    return [Marker(*(solution[name].value for name in _NAMES)) for solution in solutions]
+    by_graph: dict[str, Marker] = {}
+    for solution in solutions:
+        marker = Marker(*(solution[name].value for name in _NAMES))
+        # Two values are left by a `write_marker` that was cut short.
+        if by_graph.setdefault(marker.graph, marker) != marker:
+            by_graph[marker.graph] = replace(marker, version=LOADING)
+    return list(by_graph.values())
 
 
-def erase_marker(graph: str) -> str:
-    return f"DELETE WHERE {{ GRAPH <{MARKER_GRAPH}> {{ {_subject(graph)} ?p ?o }} }}"
+def erase_marker(graph: str, condition: str = "") -> str:
+    triples = f"GRAPH <{MARKER_GRAPH}> {{ <{own_iri('marker', graph)}> ?p ?o }}"
+    return f"DELETE {{ {triples} }} WHERE {{ {triples} {condition} }}"
 
 
 def write_marker(marker: Marker) -> str:
-    triples = "\n".join(
-        f"{_subject(marker.graph)} <urn:siipipe:{name}> {Literal(value)} ."
-        for name, value in asdict(marker).items()
+    """Inserts before it deletes, so that even without transactions a graph is never unmarked."""
+    values = {f"<urn:siipipe:{name}>": Literal(text) for name, text in asdict(marker).items()}
+    subject = own_iri("marker", marker.graph)
+    triples = " ".join(f"<{subject}> {name} {text} ." for name, text in values.items())
+    outdated = " || ".join(f"(?p = {name} && ?o != {text})" for name, text in values.items())
+    return f"INSERT DATA {{ GRAPH <{MARKER_GRAPH}> {{ {triples} }} }} ;\n" + erase_marker(
+        marker.graph, f"FILTER({outdated})"
     )
-    return f"{erase_marker(marker.graph)} ;\n{data_update('INSERT', MARKER_GRAPH, triples)}"
 
 
-def data_update(verb: str, graph: str, triples: str) -> str:
-    return f"{verb} DATA {{ GRAPH {NamedNode(graph)} {{\n{triples}\n}} }}"
-
-
-def _subject(graph: str) -> str:
-    return f"<urn:siipipe:marker:{hashlib.sha256(graph.encode()).hexdigest()[:32]}>"
+def own_iri(kind: str, graph: str) -> str:
+    return f"urn:siipipe:{kind}:{hashlib.sha256(graph.encode()).hexdigest()[:32]}"

@@ -2,48 +2,78 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from siipipe import files
+from siipipe.errors import SiipipeError
+from siipipe.stores.address import parse_address
 from siipipe.stores.embedded_records import EmbeddedRecords, EmbeddedStaging
 
 if TYPE_CHECKING:
     from siipipe.stores.database import Database
+    from siipipe.stores.mysql import MySQLDatabase
     from siipipe.stores.protocols import RecordStore, Staging, TripleStore
     from siipipe.workspace.layout import Workspace
 
 
-@contextmanager
-def open_records(workspace: Workspace) -> Iterator[RecordStore]:
-    yield EmbeddedRecords(workspace.stores / "records-1")
+def open_records(workspace: Workspace) -> AbstractContextManager[RecordStore]:
+    if not workspace.settings.records:
+        return nullcontext(EmbeddedRecords(workspace.stores / "records-1"))
+    from siipipe.stores.hbase import OPTIONS, HBaseRecords
+
+    address = parse_address("records", workspace.settings.records, ["hbase"], OPTIONS)
+    lock = files.lock(workspace.stores / "records.lock")
+    return closing(HBaseRecords(address, f"{_table_prefix(workspace)}servizi", lock))
 
 
 @contextmanager
 def open_staging(workspace: Workspace) -> Iterator[Staging]:
-    yield EmbeddedStaging(workspace.stores / "staging")
+    if not workspace.settings.database:
+        yield EmbeddedStaging(workspace.stores / "staging")
+        return
+    from siipipe.stores.mysql_staging import MySQLStaging
+
+    with _open_mysql(workspace) as database:
+        yield MySQLStaging(database)
 
 
-@contextmanager
-def open_database(workspace: Workspace) -> Iterator[Database]:
-    import peewee
+def open_database(workspace: Workspace) -> AbstractContextManager[Database]:
+    if workspace.settings.database:
+        return _open_mysql(workspace)
+    from siipipe.stores.database import open_sqlite
 
-    from siipipe.stores.database import Database
+    lock = files.lock(workspace.stores / "database.lock")
+    return open_sqlite(workspace.stores / "siipipe.sqlite", lock)
 
-    with files.lock(workspace.stores / "database.lock"):
-        connection = peewee.SqliteDatabase(
-            workspace.stores / "siipipe.sqlite", pragmas={"synchronous": "off"}
+
+def open_triples(workspace: Workspace) -> AbstractContextManager[TripleStore]:
+    if not workspace.settings.triples:
+        from siipipe.stores.embedded_triples import open_embedded_triples
+
+        return open_embedded_triples(workspace.stores / "oxigraph")
+    from siipipe.stores.sparql_servers import SERVERS
+    from siipipe.stores.sparql_store import OPTIONS
+
+    address = parse_address("triples", workspace.settings.triples, SERVERS, OPTIONS)
+    return closing(SERVERS[address.scheme](address))
+
+
+def _open_mysql(workspace: Workspace) -> AbstractContextManager[MySQLDatabase]:
+    from siipipe.stores.mysql import open_mysql
+
+    address = parse_address("database", workspace.settings.database, ["mysql", "mariadb"])
+    lock = files.lock(workspace.stores / "database.lock")
+    return open_mysql(address, _table_prefix(workspace), lock)
+
+
+def _table_prefix(workspace: Workspace) -> str:
+    prefix = workspace.settings.table_prefix
+    if not re.fullmatch("([a-z][a-z0-9_]{0,23})?", prefix):
+        raise SiipipeError(
+            "`table_prefix` in luigi.cfg must be at most 24 lower-case letters, digits and _,"
+            " and start with a letter."
         )
-        with connection.connection_context():
-            database = Database(connection)
-            database.create_tables()
-            yield database
-
-
-@contextmanager
-def open_triples(workspace: Workspace) -> Iterator[TripleStore]:
-    from siipipe.stores.embedded_triples import open_embedded_triples
-
-    with open_embedded_triples(workspace.stores / "oxigraph") as store:
-        yield store
+    return prefix

@@ -26,7 +26,7 @@ class RecordStore(Protocol):
     def read(
         self, process: str, versions: Sequence[str], con: DuckDBPyConnection, table: str
     ) -> None:
-        """Make `table` (or a view) of the records that are live after these versions."""
+        """Make `table` (or a view) of each key's last row in these versions, removals included."""
 
     def forget(self, process: str) -> None:
         """Count no version as written, so that a repair writes each again."""

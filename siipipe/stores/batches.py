@@ -1,0 +1,39 @@
+"""Splits a stream into pieces that one request can carry."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+T = TypeVar("T")
+
+
+def by_size(sized: Iterable[tuple[T, int]], limit: int) -> Iterator[list[T]]:
+    """Group (item, size) pairs. An item over the limit goes alone."""
+    batch: list[T] = []
+    total = 0
+    for item, size in sized:
+        if batch and total + size > limit:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
+
+
+def whole_lines(path: Path, about_bytes: int, most_lines: int | None = None) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while lines := file.readlines(about_bytes):
+            remaining = iter(lines)
+            while piece := b"".join(islice(remaining, most_lines)):
+                yield piece
+
+
+def streamed_rows(con: "DuckDBPyConnection", query: str) -> Iterator[tuple[Any, ...]]:
+    result = con.execute(query)
+    while rows := result.fetchmany(2048):
+        yield from rows

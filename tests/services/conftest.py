@@ -1,0 +1,1 @@
+from tests.services.fixtures import mysql  # noqa: F401
