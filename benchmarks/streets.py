@@ -84,7 +84,7 @@ def accuracy() -> None:
     rows = read_csv("firenze_addresses.csv")
     records = [(row["address"], float(row["lon"]), float(row["lat"])) for row in rows]
     labels = [row["expected_code"] or None for row in rows]
-    # A third of the streets, whose addresses are not looked at when rules are written.
+    # A third of the streets, kept aside during tuning.
     aside = [zlib.crc32((r["expected_code"] or r["address"]).encode()) % 3 == 0 for r in rows]
     methods = {
         "siipipe": siipipe,

@@ -42,6 +42,9 @@ def match(
     crs: Annotated[
         str | None, typer.Option(help="The system of the register's coordinates.")
     ] = None,
+    addresses_crs: Annotated[
+        str | None, typer.Option(help="The system of the addresses' coordinates.")
+    ] = None,
 ) -> None:
     """Print the addresses' rows as CSV, each with its street. Needs no workspace."""
     from siipipe.pipeline.register_file import read_register
@@ -51,7 +54,10 @@ def match(
 
     streets = read_register(register, crs)
     with sql.connect() as con:
-        _, reading = read_source(con, addresses, Path.cwd(), ReadOptions())
+        try:
+            _, reading = read_source(con, addresses, Path.cwd(), ReadOptions(crs=addresses_crs))
+        except SiipipeError as error:
+            raise SiipipeError(str(error).replace("--crs", "--addresses-crs")) from error
         _select_addresses(con, addresses, reading.labels)
         link_addresses(con, streets, city, Decisions(), register_name=register.stem)
         _print_rows(con, reading.labels)

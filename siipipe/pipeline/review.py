@@ -122,7 +122,8 @@ def _doubts_of(setup: Setup) -> list[Doubt]:
 
 def _uses(workspace: Workspace, address: str, process: str | None) -> dict[Path, _Use]:
     """By the file of decisions, of which each register has one."""
-    uses, known = {}, set()
+    uses: dict[Path, _Use] = {}
+    known: set[str] = set()
     for setup in _setups(workspace, process):
         with sql.connect() as con:
             written: dict[str, str] = dict(
