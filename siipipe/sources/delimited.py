@@ -19,14 +19,15 @@ from siipipe.sources.table import (
     blank_positions,
     cut_short,
     detect_encoding,
+    has_utf8_accents,
     store_rows,
     usable_labels,
 )
+from siipipe.sources.tidy_csv import store_tidy_rows
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_UTF8_ACCENT = re.compile("à|è|é|ì|ò|ù".encode())
 _MAX_VALUE_CHARACTERS = 2**28  # a region's outline as WKT is far over the csv module's default
 
 
@@ -48,14 +49,17 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
         warnings = check_header(head, index, "line")
         header = head[index][1]
         labels = usable_labels(header, options.limits)
-        store_rows(con, len(labels), _records(chain(head[index + 1 :], rows), len(header), parser))
+        is_utf8 = encoding == "utf_8_sig"
+        if not (is_utf8 and store_tidy_rows(con, path, separator, head[index][0], len(header))):
+            records = _records(chain(head[index + 1 :], rows), len(header), parser)
+            store_rows(con, len(header), records)
     return Table("CSV", labels, "line", warnings=warnings, unlabelled=blank_positions(header))
 
 
 def _encoding(path: Path, stated: str | None) -> str:
     data = path.read_bytes()
     encoding = detect_encoding(data, stated)
-    if not stated and not encoding.startswith("utf") and _UTF8_ACCENT.search(data):
+    if not stated and not encoding.startswith("utf") and has_utf8_accents(data):
         raise SiipipeError(
             "the text is only partly UTF-8: it mixes encodings, or is cut short inside a letter."
             ' Tell its publisher, or set encoding = "cp1252" to read it with garbled accents.'

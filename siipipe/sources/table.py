@@ -84,6 +84,10 @@ def detect_encoding(data: bytes, stated: str | None) -> str:
     return "utf_8_sig" if match.encoding in ("utf_8", "ascii") else match.encoding
 
 
+def has_utf8_accents(data: bytes) -> bool:
+    return any(letter.encode() in data for letter in "àèéìòù")
+
+
 def cut_short(evidence: str) -> SiipipeError:
     return SiipipeError(
         f"the file is cut short or damaged: {evidence}. Download it again, or tell its publisher."

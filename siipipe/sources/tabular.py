@@ -83,7 +83,7 @@ def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions)
 
             return workbook_layers(path, options)
         case "Shapefile":
-            from siipipe.sources.geodata import shapefile_layer
+            from siipipe.sources.shapefile import shapefile_layer
 
             return [shapefile_layer(path, members, folder, options)]
         case "GeoPackage":
@@ -91,7 +91,7 @@ def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions)
 
             return geopackage_layers(path, folder, options)
         case "GML":
-            from siipipe.sources.geodata import gml_layers
+            from siipipe.sources.gml import gml_layers
 
             return gml_layers(path, folder, options)
     return []

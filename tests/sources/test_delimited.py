@@ -152,6 +152,12 @@ def test_commas_in_a_single_column_are_text(tmp_path, values):
     assert result.fields == [{"address": value} for value in values]
 
 
+def test_a_name_with_brackets_is_not_a_pattern(tmp_path):
+    for name in ("dati[1].csv", "dati1.csv"):
+        (tmp_path / name).write_text(f"id,file\n1,{name}\n")
+    assert read(tmp_path / "dati[1].csv").fields[0]["file"] == "dati[1].csv"
+
+
 def test_too_many_fields_are_refused(tmp_path):
     with pytest.raises(SiipipeError, match="max_fields"):
         read_content(tmp_path, "a,b,c\n1,2,3\n", limits=Limits(max_fields=2))

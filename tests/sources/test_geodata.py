@@ -63,6 +63,27 @@ def test_a_cut_file_is_refused(tmp_path, name):
         read(*members)
 
 
+@pytest.mark.parametrize("page", ["UTF-8", "ANSI 1252", "ISO-8859-1", "88591", "System", ""])
+def test_a_code_page_file_may_be_wrong_or_oddly_spelt(tmp_path, page):
+    members = write(tmp_path / "a.shp", encoding="cp1252")
+    (tmp_path / "a.cpg").write_text(page)
+    assert read(*members).fields == RECORDS
+
+
+def test_a_letter_cut_in_half_spoils_only_itself(tmp_path):
+    members = write(tmp_path / "a.shp")
+    table = tmp_path / "a.dbf"
+    table.write_bytes(table.read_bytes().replace(b"007", b"00\xc3"))
+    first, second = (fields["nome"] for fields in read(*members).fields)
+    assert (first, second[:2]) == ("Caffè", "00")
+
+
+def test_gml_that_gdal_gives_up_on_is_refused(tmp_path):
+    broken = MEMBER.replace("43.77 11.25", "43.77")
+    with pytest.raises(SiipipeError, match="feature 2 of 3"):
+        read_content(tmp_path, GML.format(MEMBER + broken + MEMBER))
+
+
 def test_a_shapefile_needs_its_parts(tmp_path):
     write(tmp_path / "a.shp")
     with pytest.raises(SiipipeError, match=r"without its \.dbf"):
@@ -97,6 +118,18 @@ def test_gml_with_its_axes_the_wrong_way_round(tmp_path):
     result = read_content(tmp_path, GML.format(line))
     assert result.shapes == ["LINESTRING (11.25 43.77, 11.26 43.78)"]
     assert "swapped" in result.reading.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        f"<wfs:member><wfs:FeatureCollection>{MEMBER * 2}</wfs:FeatureCollection></wfs:member>",
+        f"<gml:featureMembers>{MEMBER[12:-13] * 2}</gml:featureMembers>",
+    ],
+    ids=["nested", "plural"],
+)
+def test_other_ways_to_hold_gml_features(tmp_path, members):
+    assert read_content(tmp_path, GML.format(members)).points == [("11.25", "43.77")] * 2
 
 
 def test_gml_may_be_empty(tmp_path):
