@@ -19,35 +19,55 @@ _ROW_NUMBER = re.compile(
     r"(?:ogc_|ogr_|esri_)?(?:fid|oid|objectid)(?:_\d*)*|cartodb_id|_id", re.IGNORECASE
 )
 _RANDOM_ID = r"\S+\.fid-[\w-]+"  # GeoServer's, for a layer with no primary key
-_ANY_ID = rf"\d+|\S+\.\d+|{_RANDOM_ID}"
+_ANY_ID = r"\d+|[\pL\w:-]+\..+"
+_STOCK_NAME = r"kml_\d+|ID_\d{5,}|(?:Untitled )?Placemark|Segnaposto senza titolo"
 # A layer's name, unlike the start of a real one (`Lotto.2`, `SS.67`, `km.12`).
-_LAYER = r"[a-z][\w:-]{2,}|[A-Z][A-Z0-9]{3,}|[A-Za-z][\w-]*[_:][\w:-]+|(?:[A-Z][a-z]+){2,}"
+_LAYER = r"[a-z][\pL\w:-]{2,}|[A-Z][A-Z0-9]{3,}|\pL[\pL\w-]*[_:][\pL\w:-]+|(?:[A-Z][a-z]+){2,}"
+# Any longer word is a layer's name too, if every record has it.
+_LIKELY_ID = r"\pL[\pL\w-]{5,}\.\d+"
 
 
 def mark_generated(con: DuckDBPyConnection, reading: Reading) -> Reading:
     """List the generated fields; generated names among real ones move to a field of their own."""
-    labels, generated = list(reading.labels), list(reading.generated)
+    labels = list(reading.labels)
+    numbered = [n for n, label in enumerate(labels) if _is_row_number(con, n, label)]
+    generated = [labels[number] for number in numbered]
     for number, label in enumerate(reading.labels):
-        if _ALWAYS_GENERATED.fullmatch(label):
-            generated.append(label)
-        elif (is_row_number := _ROW_NUMBER.fullmatch(label)) or label == "id":
-            filled, matching = _count(con, number, _ANY_ID if is_row_number else _RANDOM_ID)
-            generated += [label] if matching == filled > 0 else []
-        elif label.casefold() == "name":
-            generated += _separate_names(con, labels, number, _name_pattern(reading.title))
-    return replace(reading, labels=labels, generated=list(dict.fromkeys(generated)))
+        if label.casefold() == "name":
+            condition = _generated_name_condition(con, number, reading.title, numbered)
+            generated = _separate_names(con, labels, number, condition) + generated
+    generated = list(dict.fromkeys(reading.generated + generated))
+    return replace(reading, labels=labels, generated=generated)
 
 
-def _name_pattern(title: str | None) -> str:
+def _is_row_number(con: DuckDBPyConnection, number: int, label: str) -> bool:
+    if _ROW_NUMBER.fullmatch(label):
+        return _always(con, number, _matches(number, _ANY_ID))
+    if label == "id":
+        return _always(con, number, _matches(number, _RANDOM_ID))
+    return bool(_ALWAYS_GENERATED.fullmatch(label))
+
+
+def _generated_name_condition(
+    con: DuckDBPyConnection, number: int, title: str | None, numbered: list[int]
+) -> str:
+    # ArcGIS names placemarks by their row number when no field is chosen.
+    for condition in (*(f"f{number} = f{n}" for n in numbered), _matches(number, _LIKELY_ID)):
+        if _always(con, number, condition):
+            return f"f{number} IS NOT NULL"
     layer = (title or "").rpartition(":")[2]
     layers = f"{_LAYER}|(?i:{layer})" if re.fullmatch(r"[\w-]+", layer) else _LAYER
-    return rf"(?:{layers})\.\d+|{_RANDOM_ID}|kml_\d+|ID_\d{{5,}}"
+    return _matches(number, rf"(?:{layers})\.\d+|{_RANDOM_ID}|{_STOCK_NAME}")
 
 
-def _count(con: DuckDBPyConnection, number: int, pattern: str) -> tuple[int, int]:
+def _always(con: DuckDBPyConnection, number: int, condition: str) -> bool:
+    filled, matching = _count(con, number, condition)
+    return matching == filled > 0
+
+
+def _count(con: DuckDBPyConnection, number: int, condition: str) -> tuple[int, int]:
     filled, matching = con.execute(
-        f"SELECT count(f{number}), count(*) FILTER ({_matches(number, pattern)}) "
-        f"FROM {SOURCE_TABLE}"
+        f"SELECT count(f{number}), count(*) FILTER ({condition}) FROM {SOURCE_TABLE}"
     ).fetchall()[0]
     return filled, matching
 
@@ -57,9 +77,9 @@ def _matches(number: int, pattern: str) -> str:
 
 
 def _separate_names(
-    con: DuckDBPyConnection, labels: list[str], number: int, pattern: str
+    con: DuckDBPyConnection, labels: list[str], number: int, condition: str
 ) -> list[str]:
-    filled, matching = _count(con, number, pattern)
+    filled, matching = _count(con, number, condition)
     label = labels[number]
     # The record's own field `name` was kept as `name_2`, beside the generated one.
     real = labels.index(f"{label}_2") if f"{label}_2" in labels else None
@@ -76,7 +96,7 @@ def _separate_names(
     con.execute(f"ALTER TABLE {SOURCE_TABLE} ADD COLUMN f{len(labels)} VARCHAR")
     con.execute(
         f"UPDATE {SOURCE_TABLE} SET f{len(labels)} = f{number}, "
-        f"f{number} = {'NULL' if real is None else f'f{real}'} WHERE {_matches(number, pattern)}"
+        f"f{number} = {'NULL' if real is None else f'f{real}'} WHERE {condition}"
     )
     labels.append(moved)
     return [moved]

@@ -134,6 +134,13 @@ def test_generated_names(tmp_path, name):
     assert records == [AT | {"generated_name": name, "name": "Duomo"}]
 
 
+def test_names_that_are_generated_only_if_all_are(tmp_path):
+    for name, field in (("7", data(FID=7)), ("Consolati.7", data(FID="Consolati.Via Po"))):
+        body = placemark(name, field)
+        assert read_text(tmp_path, document(body))[0].generated == ["name", "FID"]
+        assert read_text(tmp_path, document(body + placemark("Duomo")))[0].generated == ["FID"]
+
+
 @pytest.mark.parametrize("name", ["Q.3", "SS.67", "Lotto.2", "km.12", "Via Po n.5", "3.14", "12"])
 def test_real_names(tmp_path, name):
     assert read_text(tmp_path, document(placemark(name, data(FID="nord"))))[0].generated == []
