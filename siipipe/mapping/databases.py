@@ -175,8 +175,8 @@ class _Mysql:
                 database=unquote(address.path[1:]),
                 connect_timeout=_CONNECT_SECONDS,
                 cursorclass=pymysql.cursors.SSCursor,
-                conv=dict(pymysql.converters.encoders),  # no decoders: values stay text
             )
+        self.connection.decoders = {}  # values stay text
         self.close = self.connection.close
         if is_standard:
             modes = "ANSI_QUOTES,PIPES_AS_CONCAT,PAD_CHAR_TO_FULL_LENGTH"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -88,14 +89,25 @@ def write_lines(
     if style.base_iri is not None and not is_iri(style.base_iri):
         raise SiipipeError(f"the base `{style.base_iri}` is not an absolute IRI.")
     warnings = list(model.warnings)
-    with located(model.name):
+    with located(model.name), _database_errors():
         maps = _bind(scratch, model, cache(tables), style)
         for rows in maps:
             with located(rows.map.name):
                 warnings += rows.check_values()
-    query = lines_query(maps, rounds_floats=style.process is not None)
-    count = _copy(scratch.con, query, out)
+        query = lines_query(maps, rounds_floats=style.process is not None)
+        count = _copy(scratch.con, query, out)
     return GraphReport(count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)])
+
+
+@contextmanager
+def _database_errors() -> Iterator[None]:
+    """Such as a full disk, or values too large for memory."""
+    import duckdb
+
+    try:
+        yield
+    except duckdb.Error as error:
+        raise SiipipeError(f"the mapping failed: {str(error).splitlines()[0]}") from None
 
 
 def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[Rows]:
@@ -121,10 +133,8 @@ def _check_joins(child: TriplesMap, table: Table, model: Model, tables: list[Tab
 
 
 def _copy(con: DuckDBPyConnection, query: str, out: Path) -> int:
-    import duckdb
-
     try:
         with replacing(out.absolute()) as partial:
             return int(scalar(con, f"COPY ({query}) TO {literal(partial)} ({_AS_LINES})"))
-    except (duckdb.IOException, OSError) as error:
-        raise SiipipeError(f"{out} cannot be written: {error}") from None
+    except OSError as error:
+        raise SiipipeError(f"{out} cannot be written: {error.strerror}.") from None

@@ -11,7 +11,7 @@ SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*:"
 
 # RFC 3987, section 2.2.
 _PLANES = "".join(rf"\x{{{plane:X}0000}}-\x{{{plane:X}FFFD}}" for plane in range(1, 14))
-_UCS = rf"\x{{A0}}-\x{{D7FF}}\x{{F900}}-\x{{FDCF}}\x{{FDF0}}-\x{{FFEF}}{_PLANES}\x{{E1000}}-\x{{EFFFD}}"
+_UCS = r"\x{A0}-\x{D7FF}\x{F900}-\x{FDCF}\x{FDF0}-\x{FFEF}\x{E1000}-\x{EFFFD}" + _PLANES
 _PRIVATE = r"\x{E000}-\x{F8FF}\x{F0000}-\x{FFFFD}\x{100000}-\x{10FFFD}"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -74,6 +75,16 @@ def pasted_datatype(text: str, karma: Karma, warnings: list[str]) -> str | None:
             f" Remove the quotes if <{karma.prefixes[prefix]}{local}> is meant."
         )
     return text or None
+
+
+def by_its_start(term: TermMap, karma: Karma, warnings: list[str]) -> TermMap:
+    """A template may start as a blank node's label does, or with a prefix that is not declared."""
+    if term.fill().startswith("_:"):
+        return replace(term, term_type="BlankNode")
+    prefix = re.match(r"([\w.-]+):(?!//)", term.fill())
+    if prefix and prefix[1] not in karma.prefixes:
+        warnings.append(f"{term} is left as it is: the prefix `{prefix[1]}` is not declared.")
+    return term
 
 
 def placeholder_as_class(rule: Rule) -> Rule:

@@ -179,6 +179,8 @@ class _Reader:
                 term = TermMap(term_type, "column", (self._column(text),))
             else:
                 term = TermMap(term_type, "template", self._template(text))
+            if self.karma and term_type == "IRI":
+                term = karma.by_its_start(term, self.karma, self.warnings)
         if datatype and language:
             raise SiipipeError(f"{term} has both rr:datatype and rr:language. Keep one.")
         if is_tagged and term.term_type != "Literal":

@@ -17,6 +17,8 @@ from siipipe.mapping.rules import RR, XSD, Parent, Rule
 from siipipe.mapping.tables import Field
 from siipipe.sql import literal
 
+# A scan holds the lines of 2,048 rows at once, for each of its rules.
+_RULES_PER_SCAN = 32
 _NO_GRAPH = Term("")
 _DEFAULT_GRAPH = Term(f"<{RR}defaultGraph>")
 
@@ -45,7 +47,11 @@ def lines_query(maps: list[Rows], *, rounds_floats: bool) -> str:
             queries.append(_one_per_float(_distinct_lines(group)))
         else:
             queries.append(_distinct_lines(group))
-    queries += [_lines(source, alike) for source, alike in by_source.items()]
+    queries += [
+        _lines(source, alike[start : start + _RULES_PER_SCAN])
+        for source, alike in by_source.items()
+        for start in range(0, len(alike), _RULES_PER_SCAN)
+    ]
     return _union_all(queries or ["SELECT '' WHERE false"])
 
 

@@ -113,8 +113,7 @@ class Rows:
         return f"(FROM ({rows}) WHERE {' AND '.join(present) or 'true'})"
 
     def _has_no_repeats(self, value: str, source: str) -> bool:
-        # Equal hashes of different values only cost the faster route.
-        query = f"SELECT count(DISTINCT hash({value})) = count(*) FROM {source}"
+        query = f"SELECT count(DISTINCT {value}) = count(*) FROM {source}"
         return bool(scalar(self.scratch.con, query))
 
     def _first_fault(self, term: TermMap, spelling: Spelling) -> str | None:

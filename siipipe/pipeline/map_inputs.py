@@ -74,33 +74,30 @@ def _file_tables(
     scratch: Scratch, model: Model, arguments: list[str], warnings: list[str]
 ) -> Iterator[Tables]:
     tables: dict[str, Table] = {}
-    for name, source in _named_sources(model, arguments).items():
+    sources = _named_sources(arguments)
+    for name, source in sources.items():
         with located(redacted(source)):
             tables[name], remarks = _read_file(scratch, source)
         warnings += [f"{redacted(source)}: {remark}" for remark in remarks]
+    names = {_unquoted(m.table) for m in model.maps if not m.table.is_query}
+    is_unnamed = list(sources.values()) == arguments
+    if len(tables) == 1 and (model.karma or (is_unnamed and len(names) == 1)):
+        tables |= dict.fromkeys(names, *tables.values())
 
     def find(logical: LogicalTable) -> Table:
         if logical.is_query:
             return run_view(scratch, logical.text, tables)
-        if model.karma and len(tables) == 1:
-            return next(iter(tables.values()))
         return tables[find_name(_unquoted(logical), tables, "--table")]
 
     yield find
 
 
-def _named_sources(model: Model, arguments: list[str]) -> dict[str, str]:
-    """A file with no NAME= goes by its stem, or by the name of a model's only table."""
-    logical_tables = {triples_map.table for triples_map in model.maps}
-    first = model.maps[0].table
+def _named_sources(arguments: list[str]) -> dict[str, str]:
+    """A file with no NAME= goes by its stem."""
     sources: dict[str, str] = {}
     for argument in arguments:
-        if (named := _NAMED_FILE.fullmatch(argument)) and not Path(argument).exists():
-            name, source = named.groups()
-        elif len(arguments) == len(logical_tables) == 1 and not first.is_query:
-            name, source = _unquoted(first), argument
-        else:
-            name, source = Path(argument).stem, argument
+        named = None if Path(argument).exists() else _NAMED_FILE.fullmatch(argument)
+        name, source = named.groups() if named else (Path(argument).stem, argument)
         if name.casefold() in map(str.casefold, sources):
             raise SiipipeError(f"two tables are named `{name}`. Write --table NAME=FILE.")
         sources[name] = source
@@ -118,11 +115,12 @@ def _read_file(scratch: Scratch, source: str) -> tuple[Table, list[str]]:
     stored = scratch.new_name()
     scratch.con.execute(f"ALTER TABLE {SOURCE_TABLE} RENAME TO {stored}")
     fields = {label: Field(f"f{number}") for number, label in enumerate(reading.labels)}
-    taken = {label.casefold() for label in reading.labels}
-    fields |= {name: Field(name) for name in ("lon", "lat", "wkt") if name not in taken}
-    count, problem = scratch.con.execute(
-        f"SELECT count(*), arg_min(place || ': ' || problem, ordinal) FROM {stored}"
-        " WHERE problem IS NOT NULL"
+    positions, count, place, problem = scratch.con.execute(
+        "SELECT count(lon), count(problem), arg_min(place, ordinal) FILTER (problem IS NOT NULL),"
+        f" arg_min(problem, ordinal) FROM {stored}"
     ).fetchall()[0]
-    problems = [f"{problem} ({count:,} records have a problem)"] if count else []
+    if positions:
+        taken = {label.casefold() for label in reading.labels}
+        fields |= {name: Field(name) for name in ("lon", "lat", "wkt") if name not in taken}
+    problems = [f"{place}: {problem} (records with a problem: {count:,})"] if count else []
     return Table(stored, fields, "place"), reading.warnings + problems

@@ -1,7 +1,5 @@
 """Runs models the two ways that users do, and reads the result with an independent parser."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import typer
@@ -73,11 +71,6 @@ def mapped_csv(folder: Path, text: str, **tables: str) -> list[str]:
     for name, content in tables.items():
         (folder / f"{name}.csv").write_text(content, encoding="utf-8")
     return mapped(folder, text, *(f"--table={folder / name}.csv" for name in tables))
-
-
-def siipipe(*arguments: object) -> subprocess.CompletedProcess:
-    command = [Path(sys.executable).with_name("siipipe"), *arguments]
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
 
 
 def lines_of(text: str) -> list[str]:

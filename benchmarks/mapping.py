@@ -1,0 +1,169 @@
+"""`siipipe map` against Morph-KGC, whole command, on invented tables of three shapes."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from siipipe import sql
+
+TRIPLES = 1_000_000
+MANY_TRIPLES = 10_000_000
+COLUMNS = 9
+COPIES = 4
+
+_PREFIXES = """
+@prefix rr: <http://www.w3.org/ns/r2rml#> .
+@prefix rml: <http://semweb.mmlab.be/ns/rml#> .
+@prefix ql: <http://semweb.mmlab.be/ns/ql#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+@prefix ex: <http://example.org/ns#> .
+"""
+
+Table = Iterable[list[object]]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: int
+
+
+def triples_map(table: str, objects: dict[str, str]) -> str:
+    pairs = "".join(
+        f";\n  rr:predicateObjectMap [ rr:predicate ex:{name} ; rr:objectMap [ {term} ] ]"
+        for name, term in objects.items()
+    )
+    return (
+        f'ex:{table} a rr:TriplesMap ; rr:logicalTable [ rr:tableName "{table}" ] ;\n'
+        f'  rr:subjectMap [ rr:template "http://example.org/{table}/{{id}}" ;'
+        f" rr:class ex:{table.title()} ] {pairs} .\n"
+    )
+
+
+def places(count: int, copies: int = 1) -> Iterator[list[object]]:
+    yield ["id", "sockets", *(f"text{column}" for column in range(1, COLUMNS))]
+    for _ in range(copies):
+        for n in range(count):
+            texts = [f"Località {column} n. {n * 7919 % 1_000_003}" for column in range(1, COLUMNS)]
+            if n % 100 == 0:
+                texts[0] = f'Bar "Sport", {n}'
+            yield [f"P{n}", n % 8 + 1, *texts]
+
+
+def wide(triples: int, copies: int = 1) -> tuple[str, dict[str, Table]]:
+    objects = {f"text{column}": f'rr:column "text{column}"' for column in range(1, COLUMNS)}
+    objects["sockets"] = 'rr:column "sockets" ; rr:datatype xsd:integer'
+    return triples_map("place", objects), {"place": places(triples // (COLUMNS + 1), copies)}
+
+
+def duplicates(triples: int) -> tuple[str, dict[str, Table]]:
+    return wide(triples, COPIES)
+
+
+def joins(triples: int) -> tuple[str, dict[str, Table]]:
+    """Each stop is on a street and in a district. The parents give a tenth of the triples."""
+    stops, parents = triples * 9 // 40, triples // 40
+    objects = {"name": 'rr:column "name"'}
+    links = {
+        parent: f"rr:parentTriplesMap ex:{parent} ;"
+        f' rr:joinCondition [ rr:child "{parent}_code" ; rr:parent "code" ]'
+        for parent in ("street", "district")
+    }
+    model = triples_map("stop", objects | links)
+    tables: dict[str, Table] = {
+        "stop": _with_header(
+            ["id", "name", "street_code", "district_code"],
+            ([n, f"Fermata {n}", f"C{n * 31 % parents}", f"C{n % parents}"] for n in range(stops)),
+        )
+    }
+    for parent in links:
+        model += triples_map(parent, objects)
+        rows = ([n, f"C{n}", f"Nome {n}"] for n in range(parents))
+        tables[parent] = _with_header(["id", "code", "name"], rows)
+    return model, tables
+
+
+def _with_header(header: list[object], rows: Table) -> Table:
+    yield header
+    yield from rows
+
+
+def write_inputs(folder: Path, model: str, tables: dict[str, Table]) -> None:
+    for name, rows in tables.items():
+        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
+    (folder / "model.ttl").write_text(_PREFIXES + model)
+    # Morph-KGC reads several files only through RML's way of naming them.
+    source = r'rml:logicalSource [ rml:source "\1.csv" ; rml:referenceFormulation ql:CSV ]'
+    rml = re.sub(r'rr:logicalTable \[ rr:tableName "(\w+)" \]', source, model)
+    (folder / "rml.ttl").write_text(_PREFIXES + rml)
+    (folder / "morph.ini").write_text(
+        "[CONFIGURATION]\noutput_file=morph.nt\n[Source]\nmappings=rml.ttl\n"
+    )
+
+
+def measure(command: list[object], folder: Path) -> Cost:
+    with (folder / "log").open("w") as log:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = status
+    if status:
+        raise SystemExit((folder / "log").read_text())
+    return Cost(time.perf_counter() - start, usage.ru_maxrss // 1024)
+
+
+def run_siipipe(folder: Path, tables: Iterable[str]) -> Cost:
+    command = [Path(sys.executable).with_name("siipipe"), "map", "model.ttl", "-o", "ours.nt"]
+    return measure([*command, *(f"--table={name}.csv" for name in tables)], folder)
+
+
+def fingerprint(path: Path) -> tuple[int, int, int]:
+    """How many lines there are, how many different ones, and a digest that ignores their order."""
+    # In its own process: a child's peak memory would otherwise include this one's.
+    query = (
+        "SELECT count(*), count(DISTINCT md5_number(line)), bit_xor(md5_number(line))"
+        " FROM read_csv("
+        f"{sql.literal(path)}, columns = {{line: 'VARCHAR'}}, delim = chr(1), quote = '',"
+        " header = false, auto_detect = false)"
+    )
+    script = "import duckdb, sys; print(*duckdb.execute(sys.argv[1]).fetchall()[0])"
+    printed = subprocess.check_output([sys.executable, "-c", script, query], text=True)
+    lines, different, total = map(int, printed.split()[-3:])
+    return lines, different, total
+
+
+def main() -> None:
+    from benchmarks.usual_stack import morph_python
+
+    print("| Shape | Triples | siipipe | Morph-KGC | Times as fast |\n|---|---|---|---|---|")
+    shapes = {"one wide table": wide, "joins": joins, f"each row {COPIES} times": duplicates}
+    runs = [(name, shape, TRIPLES) for name, shape in shapes.items()]
+    for name, shape, triples in [*runs, ("one wide table", wide, MANY_TRIPLES)]:
+        with TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            model, tables = shape(triples)
+            write_inputs(folder, model, tables)
+            ours, found = run_siipipe(folder, tables), fingerprint(folder / "ours.nt")
+            assert found[:2] == (triples, triples), f"{name}: {found[0]:,} lines"
+            compared = "not run | "
+            if triples == TRIPLES:
+                theirs = measure([morph_python(), "-m", "morph_kgc", "morph.ini"], folder)
+                assert fingerprint(folder / "morph.nt") == found, f"{name}: the outputs differ"
+                compared = f"{_shown(theirs)} | {theirs.seconds / ours.seconds:.1f}"
+            print(f"| {name} | {triples:,} | {_shown(ours)} | {compared} |", flush=True)
+
+
+def _shown(cost: Cost) -> str:
+    return f"{cost.seconds:.2f} s, {cost.peak_mb:,} MB"
+
+
+if __name__ == "__main__":
+    main()
