@@ -42,13 +42,15 @@ def _survey(path: Path) -> tuple[str, Counter[str], set[str]]:
     counts: Counter[str] = Counter()
     located = set()
     with path.open("rb") as file:
-        members = etree.iterparse(file, tag=_MEMBERS, resolve_entities=False, huge_tree=True)
+        members = etree.iterparse(
+            file, tag=_MEMBERS, resolve_entities=False, huge_tree=True, remove_blank_text=True
+        )
         for _, member in members:
             if not _is_collection(member.getparent()):
                 continue
             for feature in member.iterchildren("*"):
                 name = str(feature.tag).rpartition("}")[2]
-                if not _is_collection(feature):
+                if not name.endswith("FeatureCollection"):
                     counts[name] += 1
                 if name not in located and next(feature.iter(_GEOMETRY_PARTS), None) is not None:
                     located.add(name)
