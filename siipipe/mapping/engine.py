@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,7 @@ from siipipe.errors import SiipipeError
 from siipipe.files import replacing
 from siipipe.mapping.iris import is_iri
 from siipipe.mapping.karma import placeholder_as_class
-from siipipe.mapping.messages import located
+from siipipe.mapping.messages import failing_as, located
 from siipipe.mapping.plan import lines_query
 from siipipe.mapping.rows import Rows
 from siipipe.mapping.rules import LogicalTable, Model, TriplesMap
@@ -89,7 +88,7 @@ def write_lines(
     if style.base_iri is not None and not is_iri(style.base_iri):
         raise SiipipeError(f"the base `{style.base_iri}` is not an absolute IRI.")
     warnings = list(model.warnings)
-    with located(model.name), _database_errors():
+    with located(model.name), failing_as("the mapping failed"):
         maps = _bind(scratch, model, cache(tables), style)
         for rows in maps:
             with located(rows.map.name):
@@ -97,17 +96,6 @@ def write_lines(
         query = lines_query(maps, rounds_floats=style.process is not None)
         count = _copy(scratch.con, query, out)
     return GraphReport(count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)])
-
-
-@contextmanager
-def _database_errors() -> Iterator[None]:
-    """Such as a full disk, or values too large for memory."""
-    import duckdb
-
-    try:
-        yield
-    except duckdb.Error as error:
-        raise SiipipeError(f"the mapping failed: {str(error).splitlines()[0]}") from None
 
 
 def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[Rows]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.mapping.datatypes import natural_datatype, natural_text
+from siipipe.mapping.messages import failing_as
 from siipipe.mapping.rules import XSD, LogicalTable
 from siipipe.sql import check_user_query, identifier
 
@@ -94,19 +95,14 @@ def natural_field(text: str, sql_type: str) -> Field:
 
 def run_view(scratch: Scratch, query: str, tables: dict[str, Table], key: str = "") -> Table:
     """Run a model's SQL in DuckDB, where it can read `tables` and nothing else."""
-    import duckdb
-
     check_user_query(scratch.con, query, tables)
     by_folded = {name.casefold(): table for name, table in tables.items()}
     # Two steps, so that no name of the user's can hide the table behind another.
     inner = [f'"input {n}" AS ({table.select_all()})' for n, table in enumerate(by_folded.values())]
     outer = [f'{identifier(name)} AS (FROM "input {n}")' for n, name in enumerate(by_folded)]
     named = f"WITH {', '.join(inner + outer)}"
-    try:
+    with failing_as("the SQL failed"):
         stored = scratch.keep(f"{named} SELECT * FROM {bare_query(query)}")
-    except duckdb.Error as error:
-        reason = str(error).split("\n\nLINE")[0]
-        raise SiipipeError(f"the SQL failed: {reason}") from None
     result = scratch.con.table(stored)
     # DuckDB renames a second `ID` to `ID_1`, a name that the user's SQL and tables do not have.
     known = " ".join([query, *(name for table in tables.values() for name in table.fields)])

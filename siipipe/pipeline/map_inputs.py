@@ -10,7 +10,7 @@ from pathlib import Path
 from siipipe.errors import SiipipeError
 from siipipe.mapping.databases import fetch_table, karma_table, open_database
 from siipipe.mapping.engine import GraphReport, write_lines
-from siipipe.mapping.messages import located
+from siipipe.mapping.messages import OutOfMemoryError, failing_as, located
 from siipipe.mapping.rules import LogicalTable, Model
 from siipipe.mapping.tables import (
     Field,
@@ -36,20 +36,26 @@ def map_inputs(
     model: Model, tables: list[str], database: str | None, base_iri: str | None, out: Path
 ) -> GraphReport:
     """`tables` are `[NAME=]FILE`s; with a database, the table that a Karma model reads."""
-    warnings: list[str] = []
-    with connect() as con, scratch_tables(con) as scratch:
-        con.execute(
-            f"SET memory_limit = '{_MEMORY_MB}MB';"
-            f" SET threads = least(current_setting('threads'), {_MAX_THREADS})"
-        )
-        with (
-            _database_tables(scratch, model, database, tables)
-            if database
-            else _file_tables(scratch, model, tables, warnings)
-        ) as find:
-            style = Style(base_iri or model.base_iri, model.karma)
-            report = write_lines(scratch, model, find, out, style)
-    return GraphReport(report.triples, warnings + report.warnings)
+
+    def run(settings: str) -> GraphReport:
+        warnings: list[str] = []
+        with connect() as con, scratch_tables(con) as scratch, failing_as("the mapping failed"):
+            con.execute(settings)
+            with (
+                _database_tables(scratch, model, database, tables)
+                if database
+                else _file_tables(scratch, model, tables, warnings)
+            ) as find:
+                style = Style(base_iri or model.base_iri, model.karma)
+                report = write_lines(scratch, model, find, out, style)
+        return GraphReport(report.triples, warnings + report.warnings)
+
+    try:
+        threads = f"least(current_setting('threads'), {_MAX_THREADS})"
+        return run(f"SET memory_limit = '{_MEMORY_MB}MB'; SET threads = {threads}")
+    except OutOfMemoryError:
+        # The 2,048 rows in hand never go to disk, and long outlines alone can fill the limit.
+        return run("SET threads = 1")
 
 
 @contextmanager

@@ -134,6 +134,13 @@ def test_no_blank_node_is_shared_between_graphs(tmp_path):
     assert len({line.split()[0] for line in lines}) == 2
 
 
+def test_values_too_long_for_the_memory_limit_are_still_mapped(tmp_path, monkeypatch):
+    monkeypatch.setattr("siipipe.pipeline.map_inputs._MEMORY_MB", 2)
+    outline = "11.25 43.77 " * 200_000 + "11 43"
+    lines = mapped_csv(tmp_path, model('rr:column "outline"'), t=f"id,outline\na,{outline}\n")
+    assert objects_of(lines) == [f'"{outline}"']
+
+
 def test_a_failure_leaves_the_old_output(tmp_path):
     out = tmp_path / "out.nq"
     out.write_text("old")
