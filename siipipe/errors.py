@@ -1,6 +1,10 @@
 """Failures that are reported as a message, never as a traceback."""
 
-from collections.abc import Iterable
+import errno
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -18,3 +22,18 @@ def did_you_mean(wrong: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(wrong.casefold(), by_folded, n=1):
         return f"Did you mean `{by_folded[nearest[0]]}`?"
     return f"There are: {', '.join(by_folded.values())}." if by_folded else "There are none."
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn faults of the machine, such as a full disk, into messages."""
+    try:
+        yield
+    except Exception as error:
+        duckdb = sys.modules.get("duckdb")
+        of_duckdb = (duckdb.IOException, duckdb.OutOfMemoryException) if duckdb else ()
+        if isinstance(error, BrokenPipeError) or not isinstance(error, (OSError, *of_duckdb)):
+            raise
+        is_full = os.strerror(errno.ENOSPC) in str(error)
+        advice = "Free some disk space" if is_full else "Put that right"
+        raise SiipipeError(f"{error}. {advice} and run again; nothing is lost.") from error

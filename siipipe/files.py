@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,12 +27,11 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def publish_folder(finished: Path, target: Path) -> None:
-    """Rename a folder into place once its own files would survive a power cut."""
-    for path in finished.iterdir():
-        if path.is_file():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
+def publish_folder(finished: Path, target: Path, essentials: Iterable[Path]) -> None:
+    """Rename a folder into place once its essential files exist and would survive a power cut."""
+    for path in essentials:
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
     target.parent.mkdir(parents=True, exist_ok=True)
     finished.rename(target)
 

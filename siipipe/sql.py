@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,12 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _HARMLESS_TABLE_FUNCTIONS = {"unnest", "range", "generate_series"}
-_PRYING_FUNCTIONS = {"current_setting", "getenv", "getvariable", "write_log", "nextval"}
+# They read or change what lies outside the table: settings, the catalogue, other SQL.
+_PRYING_FUNCTION = re.compile(
+    r"pg_|json_(de)?serialize_|current_(setting|query)|get(env|variable|_block_size)"
+    r"|format_type|write_log|nextval|setval|setseed|sleep",
+    re.IGNORECASE,
+)
 
 
 @contextmanager
@@ -55,7 +61,10 @@ def scalar(con: DuckDBPyConnection, query: str) -> Any:
 def create_table(
     con: DuckDBPyConnection, name: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
 ) -> None:
-    """Make a table of Python rows. They go through a file: `executemany` is 100 times slower."""
+    """Make a table of Python rows. They go through a file: `executemany` is 100 times slower.
+
+    `columns` may grow while `rows` is consumed; a short row ends in NULLs.
+    """
     import msgspec
 
     path = scratch_folder(con) / "rows.jsonl"
@@ -107,7 +116,7 @@ def _forbidden_name(node: dict[str, Any], tables: frozenset[str]) -> str | None:
         case "TABLE_FUNCTION":
             name = node["function"]["function_name"]
             return None if name.casefold() in _HARMLESS_TABLE_FUNCTIONS else name
-        case "FUNCTION" if node["function_name"].casefold() in _PRYING_FUNCTIONS:
+        case "FUNCTION" if _PRYING_FUNCTION.match(node["function_name"]):
             return str(node["function_name"])
         case "SHOW_REF":
             return "the catalogue"

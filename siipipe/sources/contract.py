@@ -46,6 +46,7 @@ class ReadOptions:
     lat: str | None = None
     encoding: str | None = None
     limits: Limits = field(default_factory=Limits)
+    as_published: bool = False  # a table's HTML descriptions are not split into fields
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,8 @@ def _finish(con: DuckDBPyConnection, table: Table, options: ReadOptions) -> Read
         for n, label in enumerate(table.labels)
         if n not in table.unlabelled or not is_empty(con, f"f{n}")
     }
-    fields = with_description_fields(con, without_kml_leftovers(con, fields), options.limits)
+    if not options.as_published:
+        fields = with_description_fields(con, without_kml_leftovers(con, fields), options.limits)
     positions = locate(con, table, fields, options)
     values = "".join(f", nullif({column}, '') AS f{n}" for n, column in enumerate(fields.values()))
     con.execute(f"""

@@ -1,0 +1,6 @@
+"""`python -m siipipe`."""
+
+from siipipe.cli.main import main
+
+if __name__ == "__main__":
+    main()

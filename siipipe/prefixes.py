@@ -1,0 +1,38 @@
+"""The prefixes that process files and queries may use without declaring them."""
+
+from siipipe.errors import SiipipeError, did_you_mean
+
+PREFIXES = {
+    "dcat": "http://www.w3.org/ns/dcat#",
+    "dcterms": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "geo": "http://www.w3.org/2003/01/geo/wgs84_pos#",
+    "geof": "http://www.opengis.net/def/function/geosparql/",
+    "gis": "http://www.opengis.net/ont/geosparql#",
+    "km4c": "http://www.disit.org/km4city/schema#",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "schema": "http://schema.org/",
+    "sii": "http://www.disit.dinfo.unifi.it/SiiMobility#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "spdx": "http://spdx.org/rdf/terms#",
+    "v": "http://www.w3.org/2006/vcard/ns#",
+    "vcard": "http://www.w3.org/2006/vcard/ns#",
+    "void": "http://rdfs.org/ns/void#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+}
+
+
+def expand(name: str) -> str:
+    """The IRI for `schema:url`. A whole IRI stays as it is."""
+    prefix, _, local = name.strip("<>").partition(":")
+    if local.startswith("//") or prefix == "urn":
+        return f"{prefix}:{local}"
+    if prefix not in PREFIXES:
+        raise SiipipeError(
+            f"`{name}` has an unknown prefix. {did_you_mean(prefix, PREFIXES)}"
+            " A whole IRI works too."
+        )
+    return PREFIXES[prefix] + local

@@ -1,0 +1,79 @@
+"""Records as a plain table, a column for each field: what models read and what CSV files hold."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from siipipe.record_table import DERIVED_COLUMNS
+from siipipe.records.labels import column_names
+from siipipe.sql import identifier, literal
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_OWN_COLUMNS = {
+    "FinalKey": "key",
+    **{name: name for name in DERIVED_COLUMNS},
+    "geometryWkt": "wkt",
+    "dataInserimento": "version",
+}
+REMOVED_COLUMN = "removedAt"
+
+
+def field_columns(labels: list[str]) -> dict[str, str]:
+    return column_names(labels, [*_OWN_COLUMNS, REMOVED_COLUMN])
+
+
+def flat_sql(records: str, labels: list[str], extra: dict[str, str] | None = None) -> str:
+    """`records` is a table or subquery of the stored shape; `extra` adds columns made from it."""
+    fields = {
+        name: f"replace(texts[{number}], chr(10), ' ')"
+        for number, name in enumerate(field_columns(labels).values(), 1)
+    }
+    edited = "CASE WHEN edits IS NULL THEN fields ELSE json_merge_patch(fields, edits)::VARCHAR END"
+    return _select(_OWN_COLUMNS | (extra or {}) | fields, edited, labels, records)
+
+
+def published_sql(records: str, labels: list[str]) -> str:
+    """The fields as the source gave them, between the key and the position."""
+    names = column_names(labels).values()
+    fields = {name: f"texts[{number}]" for number, name in enumerate(names, 1)}
+    taken = {name.casefold() for name in names}
+
+    def own(*columns: str) -> dict[str, str]:
+        return {f"siipipe_{name}" if name in taken else name: name for name in columns}
+
+    return _select(own("key") | fields | own("lon", "lat", "wkt"), "fields", labels, records)
+
+
+def _select(columns: dict[str, str], json: str, labels: list[str], records: str) -> str:
+    """The columns may read `texts`, the list of the labels' values in `json`."""
+    pointers = [literal("/" + label.replace("~", "~0").replace("/", "~1")) for label in labels]
+    texts = f", json_extract_string({json}, [{', '.join(pointers)}]) AS texts" if labels else ""
+    selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in columns.items())
+    return f"SELECT {selected} FROM (SELECT *{texts} FROM {records})"
+
+
+def write_csv(con: DuckDBPyConnection, query: str, out: Path) -> None:
+    """A cell that a spreadsheet would take for a formula gets a leading apostrophe."""
+    names = [column[0] for column in con.sql(query).description]
+    cells = ", ".join(
+        f"{_inert_sql(identifier(name))} AS {identifier(_inert_label(name))}" for name in names
+    )
+    con.execute(f"COPY (SELECT {cells} FROM ({query})) TO {literal(out)} (FORMAT csv, HEADER)")
+
+
+_FORMULA_STARTS = "=+-@\t\r"
+
+
+def _inert_label(label: str) -> str:
+    return "'" + label if label[0] in _FORMULA_STARTS else label
+
+
+def _inert_sql(cell: str) -> str:
+    codes = ", ".join(str(ord(start)) for start in _FORMULA_STARTS)
+    return (
+        f"CASE WHEN ord({cell}) IN ({codes}) AND NOT regexp_full_match({cell}, '-[0-9.,]+')"
+        f" THEN '''' || {cell} ELSE {cell} END"
+    )

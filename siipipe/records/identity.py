@@ -1,0 +1,125 @@
+"""Keys. Reads the tables `incoming` and `earlier`, and makes `keys(ordinal, key)`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from siipipe.errors import SiipipeError
+from siipipe.record_table import SOURCE_COLUMNS
+from siipipe.records.problems import Problem, find_problem
+from siipipe.sql import create_table, scalar
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_CONTENT = "concat_ws('|', fields, source_lon, source_lat, wkt)"
+# Without case, so that two installations agree however the labels were saved.
+_CONTENT_KEY = f"md5(lower({_CONTENT}))[:12]"
+
+
+def declared_key_sql(values: list[str]) -> str:
+    if len(values) < 2:
+        return values[0] if values else "NULL::VARCHAR"
+    # Escaped, so that (`a_b`, `c`) and (`a`, `b_c`) stay two keys.
+    parts = [f"coalesce(replace(replace({value}, '~', '~~'), '_', '~_'), '')" for value in values]
+    joined = " || '_' || ".join(parts)
+    return f"CASE WHEN coalesce({', '.join(values)}) IS NOT NULL THEN {joined} END"
+
+
+def declare_keys(con: DuckDBPyConnection, labels: list[str]) -> list[Problem]:
+    """Exact duplicates become one record. A record with no key gets one from its content."""
+    con.execute(
+        "CREATE OR REPLACE TABLE keys AS SELECT min(ordinal) AS ordinal,"
+        f" coalesce(declared_key, 'nokey-' || {_CONTENT_KEY}) AS key FROM incoming GROUP BY 2"
+    )
+    places = "SELECT ordinal, place AS example FROM incoming"
+    problems = find_problem(con, "records with no key", f"{places} WHERE declared_key IS NULL")
+    if repeats := find_problem(con, "exact duplicates", f"{places} ANTI JOIN keys USING (ordinal)"):
+        _refuse_clashes(con, labels)
+    return problems + repeats
+
+
+def _refuse_clashes(con: DuckDBPyConnection, labels: list[str]) -> None:
+    clashes = con.execute(f"""
+        SELECT declared_key, arg_min(place, ordinal, 2), count(*) OVER ()
+        FROM (SELECT declared_key, min(ordinal) AS ordinal, arg_min(place, ordinal) AS place
+              FROM incoming WHERE declared_key IS NOT NULL GROUP BY declared_key, {_CONTENT})
+        GROUP BY declared_key HAVING count(*) > 1 ORDER BY min(ordinal) LIMIT 1""").fetchall()
+    for key, (first, second), count in clashes:
+        others = f" {count - 1} other keys are repeated too." if count > 1 else ""
+        raise SiipipeError(
+            f"Two different records have the key {'+'.join(labels)}={key}: {first} and {second}."
+            f"{others} Add a field to `key` so that it is unique, or remove `key` to have"
+            " identity inferred."
+        )
+
+
+def infer_keys(con: DuckDBPyConnection) -> list[Problem]:
+    """Each record inherits the key of the earlier record that it plainly is, or gets a new one."""
+    # Twins pair off in turn, the live ones first.
+    con.execute(f"""
+        CREATE OR REPLACE TABLE twins AS
+        SELECT ordinal, digest, row_number() OVER (PARTITION BY digest ORDER BY ordinal) AS turn
+        FROM (SELECT ordinal, md5_number({_CONTENT}) AS digest FROM incoming);
+        CREATE OR REPLACE TABLE keys AS
+        SELECT ordinal, key FROM twins JOIN (
+            SELECT key, digest, row_number() OVER (
+                PARTITION BY digest ORDER BY is_removed, length(key), key) AS turn
+            FROM (SELECT key, change = 'removed' AS is_removed, md5_number({_CONTENT}) AS digest
+                  FROM earlier)
+        ) USING (digest, turn)""")
+    if scalar(con, f"SELECT EXISTS ({_NEW}) AND EXISTS ({_OLD})"):
+        _inherit_edited(con)
+    _mint_keys(con)
+    return find_problem(
+        con,
+        "exact duplicates, kept as separate records",
+        "SELECT ordinal, place AS example FROM twins JOIN incoming USING (ordinal) WHERE turn > 1",
+    )
+
+
+_NEW = "FROM incoming ANTI JOIN keys USING (ordinal)"
+_OLD = "FROM earlier ANTI JOIN keys USING (key)"
+
+
+def _inherit_edited(con: DuckDBPyConnection) -> None:
+    from siipipe.records.resemblance import Candidate, pair_edited
+
+    # How many records share a name or all fields is counted over both whole editions.
+    con.execute("""
+        CREATE OR REPLACE TEMP VIEW editions AS
+        SELECT 'new' AS side, name, fields FROM incoming UNION ALL
+        SELECT 'old', name, fields FROM earlier WHERE change <> 'removed'""")
+    most = "greatest(count(*) FILTER (side = 'new'), count(*) FILTER (side = 'old'))"
+
+    def candidates(rows: str, name: str, is_removed: str) -> list[Candidate]:
+        query = f"""
+            SELECT {name}, {is_removed}, fields, source_lon::DOUBLE, source_lat::DOUBLE,
+                CASE WHEN coalesce(namesakes, 0) < 2 THEN name END, coalesce(lookalikes, 0)
+            FROM ({rows})
+            LEFT JOIN (SELECT name, {most} AS namesakes FROM editions GROUP BY name) USING (name)
+            LEFT JOIN (SELECT fields, {most} AS lookalikes FROM editions GROUP BY fields)
+            USING (fields)
+            ORDER BY {", ".join(SOURCE_COLUMNS)}, 1"""
+        return [Candidate(*row) for row in con.execute(query).fetchall()]
+
+    new, old = candidates(_NEW, "ordinal", "false"), candidates(_OLD, "key", "change = 'removed'")
+    create_table(con, "inherited", {"ordinal": "BIGINT", "key": "VARCHAR"}, pair_edited(new, old))
+    con.execute("INSERT INTO keys FROM inherited")
+
+
+def _mint_keys(con: DuckDBPyConnection) -> None:
+    """A key is its record's first content, numbered `-2`, `-3` if a present record has it.
+
+    So a record that returns to its first content finds its first key, if that is free.
+    """
+    con.execute(f"""
+        INSERT INTO keys
+        SELECT ordinal, stem || CASE WHEN number > 1 THEN '-' || number ELSE '' END FROM (
+            SELECT ordinal, stem, coalesce(used, 0)
+                + row_number() OVER (PARTITION BY stem ORDER BY fields, ordinal) AS number
+            FROM (SELECT ordinal, fields, {_CONTENT_KEY} AS stem {_NEW})
+            LEFT JOIN (
+                SELECT key[:12] AS stem, max(coalesce(try_cast(key[14:] AS INT), 1)) AS used
+                FROM keys GROUP BY stem
+            ) USING (stem))""")

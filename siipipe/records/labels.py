@@ -1,0 +1,72 @@
+"""Finding a field by its label, however the label is spelt."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from siipipe.errors import SiipipeError, did_you_mean
+
+SHAPEFILE_LABEL_LENGTH = 10
+
+
+@cache
+def squash(text: str) -> str:
+    """Only its letters and digits, in lower case and without accents."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def find_label(wanted: str, labels: Iterable[str]) -> str | None:
+    labels = list(labels)
+    for spelling in (str, str.casefold, squash):
+        for label in labels:
+            if spelling(wanted) and spelling(label) == spelling(wanted):
+                return label
+    return None
+
+
+def require_label(wanted: str, labels: Iterable[str], setting: str) -> str:
+    labels = list(labels)
+    if found := find_label(wanted, labels):
+        return found
+    raise SiipipeError(
+        f"`{setting}` names the field `{wanted}`, which the source does not have."
+        f" {did_you_mean(wanted, labels)}"
+    )
+
+
+@cache
+def role_labels() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+
+
+def with_role(role: str, labels: Iterable[str]) -> list[str]:
+    """The labels that plainly have a role such as `street`, the likeliest first."""
+    ranks = {label: _rank(role, label) for label in labels}
+    return sorted((label for label in ranks if ranks[label] >= 0), key=ranks.__getitem__)
+
+
+def _rank(role: str, label: str) -> int:
+    is_cut = len(label) == SHAPEFILE_LABEL_LENGTH and len(squash(label)) > 7
+    for rank, known in enumerate(map(squash, role_labels()[role])):
+        if known == squash(label) or (is_cut and known.startswith(squash(label))):
+            return rank
+    return -1
+
+
+def column_names(labels: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, str]:
+    """A column name for each label. SQL ignores case, so `name` and `NAME` cannot both stay."""
+    own = {name.casefold() for name in reserved}
+    taken = set(own)
+    names = {}
+    for label in labels:
+        name = stem = f"source_{label}" if label.casefold() in own else label
+        copies = 1
+        while name.casefold() in taken:
+            copies += 1
+            name = f"{stem}_{copies}"
+        taken.add(name.casefold())
+        names[label] = name
+    return names

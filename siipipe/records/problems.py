@@ -1,0 +1,34 @@
+"""What is wrong with single records. Such faults are reported, and do not stop a run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MAX_EXAMPLES = 10
+
+
+class Problem(msgspec.Struct, frozen=True):
+    what: str
+    count: int
+    examples: list[str]
+
+    def __str__(self) -> str:
+        more = "; …" if self.count > 3 else ""
+        return f"{self.what}: {self.count} ({'; '.join(self.examples[:3])}{more})"
+
+
+def find_problem(con: DuckDBPyConnection, what: str, query: str) -> list[Problem]:
+    """`query` gives an `ordinal` and an `example` for each case."""
+    count, examples = con.execute(
+        f"SELECT count(*), arg_min(example, ordinal, {MAX_EXAMPLES}) FROM ({query})"
+    ).fetchall()[0]
+    return [Problem(what, count, examples)] if count else []
+
+
+def listed_problem(what: str, cases: list[str]) -> list[Problem]:
+    return [Problem(what, len(cases), cases[:MAX_EXAMPLES])] if cases else []

@@ -1,0 +1,158 @@
+"""A source's records while they are shaped: placeholders, computed fields and `where`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from siipipe.errors import SiipipeError
+from siipipe.records.labels import column_names, find_label, require_label
+from siipipe.records.problems import Problem, find_problem
+from siipipe.records.rules import EVERY_FIELD
+from siipipe.sql import check_user_query, identifier, literal
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@dataclass
+class Sheet:
+    """SQL expressions over a reader's table. Its own columns are never overwritten."""
+
+    con: DuckDBPyConnection
+    table: str
+    published: dict[str, str]  # label → the text as published, for the fields that are kept
+    values: dict[str, str]  # label → the value that is used
+    lon: str = "lon"
+    lat: str = "lat"
+    computed: list[str] = field(default_factory=list)
+    _added_columns: int = 0
+
+    def value(self, label: str, setting: str) -> str:
+        return self.values[require_label(label, self.values, setting)]
+
+    def add_column(self, query: str) -> str:
+        """Keep the `value` that `query` gives for each `ordinal`, and name its column."""
+        self._added_columns += 1
+        column = f"added_{self._added_columns}"
+        self.con.execute(f"ALTER TABLE {self.table} ADD COLUMN {column} VARCHAR")
+        self.con.execute(
+            f"UPDATE {self.table} SET {column} = new.value FROM ({query}) AS new"
+            f" WHERE new.ordinal = {self.table}.ordinal"
+        )
+        return column
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the fields that records keep."""
+        return list(dict.fromkeys([*self.published, *self.computed]))
+
+    def fill_counts(self) -> dict[str, int]:
+        counts = ", ".join(f"count({value})" for value in self.values.values())
+        row = self.con.execute(f"SELECT count(*), {counts} FROM {self.table}").fetchall()[0]
+        return dict(zip(self.values, row[1:], strict=True))
+
+    def fields_json(self) -> str:
+        return _json_object({label: f"to_json({text})" for label, text in self.published.items()})
+
+    def edits_json(self, extra: dict[str, str]) -> str:
+        """How the values differ from the published text, as a merge patch; NULL if they do not."""
+        values = {label: self.values[label] for label in self.labels} | extra
+        edits = {
+            label: f"CASE WHEN {value} IS DISTINCT FROM {self.published.get(label, 'NULL')}"
+            f" THEN coalesce(to_json({value})::VARCHAR, 'null') END"
+            for label, value in values.items()
+            if value != self.published.get(label)
+        }
+        return f"nullif({_json_object(edits)}, '{{}}')"
+
+
+def _json_object(members: dict[str, str]) -> str:
+    # In label order, so that equal records are equal text whatever the order of the columns.
+    parts = [
+        f"{literal(json.dumps(label, ensure_ascii=False) + ':')} || {members[label]}::VARCHAR"
+        for label in sorted(members, key=lambda label: (label.casefold(), label))
+    ]
+    return f"'{{' || concat_ws(',', {', '.join(parts) or 'NULL'}) || '}}'"
+
+
+def open_sheet(
+    con: DuckDBPyConnection,
+    table: str,
+    labels: list[str],
+    dropped: Collection[str],
+    earlier: list[str],
+) -> Sheet:
+    """`earlier` are the labels of earlier editions, whose spelling is kept.
+
+    One that this edition lacks is an empty field: it is for the guard to judge its loss.
+    """
+    new = [label for label in labels if label not in earlier]
+    respelt = {
+        match: label
+        for label in earlier
+        if label not in labels and (match := find_label(label, new))
+    }
+    values = {respelt.get(label, label): f"f{index}" for index, label in enumerate(labels)}
+    values |= {label: "NULL::VARCHAR" for label in earlier if label not in values}
+    left_out = {find_label(label, values) for label in dropped}
+    published = {label: text for label, text in values.items() if label not in left_out}
+    return Sheet(con, table, published, values)
+
+
+def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
+    own = {
+        require_label(label, sheet.values, "missing"): words
+        for label, words in missing.items()
+        if label != EVERY_FIELD
+    }
+    for label, value in sheet.values.items():
+        if words := [*missing.get(EVERY_FIELD, []), *own.get(label, [])]:
+            listed = ", ".join(literal(word.strip().lower()) for word in words)
+            sheet.values[label] = f"CASE WHEN lower({value}) NOT IN ({listed}) THEN {value} END"
+
+
+def compute_fields(sheet: Sheet, expressions: dict[str, str]) -> None:
+    """Each expression sees the fields made before it, and may replace a field of the source."""
+    for wanted, expression in expressions.items():
+        label = find_label(wanted, sheet.values) or wanted
+        text = "nullif(trim(value::VARCHAR), '')"
+        sheet.values[label] = _evaluate(sheet, expression, text, f"[fields] {wanted}")
+        sheet.computed.append(label)
+
+
+def keep_where(sheet: Sheet, condition: str) -> list[Problem]:
+    verdict = _evaluate(sheet, condition, "value::BOOLEAN", "where")
+    places = f"SELECT ordinal, place AS example FROM {sheet.table} WHERE {verdict}"
+    problems = find_problem(sheet.con, "left out by `where`", f"{places} = 'false'")
+    problems += find_problem(
+        sheet.con, "left out because a field in `where` is empty", f"{places} IS NULL"
+    )
+    sheet.con.execute(f"DELETE FROM {sheet.table} WHERE {verdict} IS DISTINCT FROM 'true'")
+    return problems
+
+
+def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> str:
+    import duckdb
+
+    position = {"lon": f"{sheet.lon}::DOUBLE", "lat": f"{sheet.lat}::DOUBLE"}
+    visible = sheet.values | {
+        name: value for name, value in position.items() if not find_label(name, sheet.values)
+    }
+    names = column_names(visible, ["_row"])
+    columns = ", ".join(f"{visible[label]} AS {identifier(names[label])}" for label in visible)
+    query = f"SELECT _row, (\n{expression}\n) AS value FROM records"
+    try:
+        check_user_query(sheet.con, query, ["records"])
+        return sheet.add_column(
+            f"WITH records AS (SELECT ordinal AS _row, {columns} FROM {sheet.table})"
+            f" SELECT _row AS ordinal, {conversion} AS value FROM ({query})"
+        )
+    except (SiipipeError, duckdb.ProgrammingError, duckdb.DataError) as error:
+        cause = " ".join(str(error).split("\n\nLINE")[0].split())
+        raise SiipipeError(
+            f"`{setting}`: {cause}. Fields are text (try_cast one to compare numbers),"
+            ' and a label with spaces goes in "double quotes".'
+        ) from error
