@@ -46,6 +46,15 @@ class Workspace:
         return self.root / "data/corrections"
 
     @property
+    def ingredients(self) -> Path:
+        """Every model, register and table that a version was made with, named by checksum."""
+        return self.root / "data/Dati/Ricette"
+
+    @property
+    def triples(self) -> Path:
+        return self.root / "data/Triple/Servizi"
+
+    @property
     def current(self) -> Path:
         return self.root / "data/Triple/current"
 
@@ -74,17 +83,19 @@ class Workspace:
         return stamp.id
 
     def process_names(self) -> list[str]:
-        return sorted(path.stem for path in self.processes.glob("[!.]*.toml"))
+        return sorted(path.stem for path in self.processes.glob("[!.~]*.toml"))
+
+    def choose(self, names: list[str] | None = None) -> list["Process"]:
+        """The named processes, or all. One whose file is gone counts while its graph is live."""
+        if names:
+            return [self.known_process(name) for name in names]
+        live = {path.stem for path in self.current.glob("*.ttl")} - {STREETS_NAME}
+        return [Process(self, name) for name in sorted({*self.process_names(), *live})]
 
     def process(self, name: str) -> "Process":
-        """A process, whether or not its file exists."""
-        if not re.fullmatch(r"\w[\w-]*", name) or len(name.encode()) > MAX_NAME_BYTES:
-            raise SiipipeError(
-                f"`{name}` cannot name a process. Use letters, digits, _ and -,"
-                f" at most {MAX_NAME_BYTES} of them."
-            )
-        if name.casefold() == STREETS_NAME.casefold():
-            raise SiipipeError(f"`{name}` is the name of the streets graph. Choose another.")
+        """A process, with or without a file. A badly named file fails alone, when it is read."""
+        if not (re.fullmatch(r"[^./\\][^/\\]{0,80}", name) and Process(self, name).file.exists()):
+            check_name(name)
         return Process(self, name)
 
     def known_process(self, name: str) -> "Process":
@@ -110,7 +121,7 @@ class Process:
 
     @property
     def triples(self) -> Path:
-        return self.workspace.root / "data/Triple/Servizi" / self.name
+        return self.workspace.triples / self.name
 
     @property
     def current(self) -> Path:
@@ -129,6 +140,10 @@ class Process:
     def hold_flag(self) -> Path:
         return self.state / "hold"
 
+    @property
+    def feed(self) -> Path:
+        return self.workspace.root / "data/Triple/feed" / f"{self.name}.json"
+
     def lock(self) -> FileLock:
         return files.lock(self.state / "lock")
 
@@ -142,6 +157,16 @@ def open_workspace() -> Workspace:
             f"{root} is not a workspace. Go to one, or make one here with `siipipe init`."
         )
     return Workspace(root, read_settings(config))
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w-]*", name) or len(name.encode()) > MAX_NAME_BYTES:
+        raise SiipipeError(
+            f"`{name}` cannot name a process. Use letters, digits, _ and -,"
+            f" at most {MAX_NAME_BYTES} of them."
+        )
+    if name.casefold() == STREETS_NAME.casefold():
+        raise SiipipeError(f"`{name}` is the name of the streets graph. Choose another.")
 
 
 def check_format(stored: int, path: Path) -> None:

@@ -34,6 +34,7 @@ PROCESS_DEFAULTS = (
 class Settings:
     base_iri: str = "http://www.disit.org/km4city/resource/"
     streets_graph: str = "Strade"
+    metadata_graph: str = "Metadati"
     # Addresses may hold passwords.
     records: str = field(default="", repr=False)
     database: str = field(default="", repr=False)

@@ -1,0 +1,97 @@
+"""The difference of two graphs, as RDF Patch. A graph is a file of distinct N-Triples lines."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from siipipe.sql import literal, scalar, scratch_folder
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MAX_TRIPLE_BYTES = 64 * 2**20
+_BLOCK_BYTES = 2**20
+
+
+class Delta(NamedTuple):
+    removed: Path
+    added: Path
+    removed_count: int
+    added_count: int
+
+
+def lines_sql(paths: Sequence[Path]) -> str:
+    # N-Triples as siipipe writes them have no raw tab, so a line is one field.
+    longest = min(max(path.stat().st_size for path in paths) + 1024, MAX_TRIPLE_BYTES)
+    return (
+        f"SELECT line FROM read_csv([{', '.join(map(literal, paths))}],"
+        " columns = {line: 'VARCHAR'}, delim = '\t', quote = '', escape = '', header = false,"
+        f" auto_detect = false, hive_partitioning = false, max_line_size = {longest},"
+        f" buffer_size = {longest})"
+    )
+
+
+def write_lines(con: DuckDBPyConnection, query: str, out: Path) -> int:
+    options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\t'"
+    return int(scalar(con, f"COPY ({query}) TO {literal(out)} ({options})"))
+
+
+def difference(con: DuckDBPyConnection, old: Path, new: Path) -> Delta:
+    """Only the lines that differ are ever held in memory; the others are just hashed."""
+    old_lines, new_lines = lines_sql([old]), lines_sql([new])
+    # hash() collides on similar lines, so it only spares the second pass most of the MD5 work.
+    digests = "md5_number(line) AS digest, hash(line) AS quick"
+    con.execute(f"""
+        CREATE OR REPLACE TABLE lone AS SELECT digest, any_value(quick) AS quick FROM (
+            SELECT {digests} FROM ({old_lines}) UNION ALL SELECT {digests} FROM ({new_lines})
+        ) GROUP BY digest HAVING count(*) = 1""")
+    for name, lines in (("old_suspects", old_lines), ("new_suspects", new_lines)):
+        suspects = f"{lines} WHERE hash(line) IN (SELECT quick FROM lone)"
+        con.execute(f"CREATE OR REPLACE TABLE {name} AS {suspects}")
+    changed = "WHERE md5_number(line) IN (SELECT digest FROM lone)"
+    return _delta(con, f"FROM old_suspects {changed}", f"FROM new_suspects {changed}")
+
+
+def net_change(con: DuckDBPyConnection, patches: Sequence[Path]) -> Delta:
+    """What consecutive patches come to. From the first patch on, `added` is the whole graph."""
+    con.execute(f"""
+        CREATE OR REPLACE TABLE net AS
+        SELECT line[3:] AS line, sum(CASE WHEN starts_with(line, 'A ') THEN 1 ELSE -1 END) AS times
+        FROM ({lines_sql(patches)}) WHERE starts_with(line, 'A ') OR starts_with(line, 'D ')
+        GROUP BY 1 HAVING times <> 0""")
+    return _delta(
+        con, "SELECT line FROM net WHERE times < 0", "SELECT line FROM net WHERE times > 0"
+    )
+
+
+def _delta(con: DuckDBPyConnection, removed: str, added: str) -> Delta:
+    paths = scratch_folder(con) / "removed.nt", scratch_folder(con) / "added.nt"
+    return Delta(*paths, write_lines(con, removed, paths[0]), write_lines(con, added, paths[1]))
+
+
+def write_patch(delta: Delta, headers: dict[str, str], out: Path) -> str:
+    """Gives the patch's SHA-256. Header values are RDF terms."""
+    opening = "".join(f"H {name} {value} .\n" for name, value in headers.items()) + "TX .\n"
+    sections = (
+        [opening.encode()],
+        _marked(delta.removed, b"D ") if delta.removed_count else [],
+        _marked(delta.added, b"A "),
+        [b"TC .\n"],
+    )
+    digest = hashlib.sha256()
+    with out.open("wb") as patch:
+        for section in sections:
+            for block in section:
+                digest.update(block)
+                patch.write(block)
+    return digest.hexdigest()
+
+
+def _marked(path: Path, mark: bytes) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            yield mark
+            yield block.replace(b"\n", b"\n" + mark)[: -len(mark)]

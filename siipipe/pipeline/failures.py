@@ -1,0 +1,89 @@
+"""The table `errors`. A row goes to a file first, and stays there while the database is down."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from siipipe import files
+from siipipe.errors import SiipipeError
+from siipipe.stores.opening import open_database
+from siipipe.workspace.layout import Process, Workspace
+from siipipe.workspace.versions import iso_time
+
+if TYPE_CHECKING:
+    from siipipe.stores.database import Database
+
+MAX_MESSAGE_LENGTH = 4000
+
+
+class DatabaseError(SiipipeError):
+    kind = "errorDatabase"
+
+
+@contextmanager
+def control_tables(workspace: Workspace) -> Iterator["Database"]:
+    """The database, with the queued errors delivered."""
+    try:
+        with open_database(workspace) as database:
+            for path, row in _queued(workspace):
+                database.add_error(row)
+                path.unlink(missing_ok=True)
+            yield database
+    except SiipipeError as error:
+        raise DatabaseError(str(error)) from error
+
+
+def queue(process: Process, phase: str, step: str, kind: str, message: str, offline: bool) -> None:
+    row = {"id": os.urandom(8).hex(), "process": process.name, "phase": phase, "step": step}
+    row |= {"kind": kind, "time": iso_time(), "message": message[:MAX_MESSAGE_LENGTH]}
+    process.state.mkdir(parents=True, exist_ok=True)
+    _failing_flag(process).touch()
+    path = process.workspace.state / "errors" / f"{row['id']}.json"
+    files.write_json(path, row | {"offline": offline, "resolved": None})
+
+
+def deliver(workspace: Workspace) -> None:
+    with control_tables(workspace):
+        pass
+
+
+def resolve(process: Process, step: str, only_offline: bool = False) -> None:
+    """Mark a step's failures as over. The rows stay."""
+    if not _failing_flag(process).exists():
+        return
+    with control_tables(process.workspace) as database:
+        still_open = database.errors(process.name, only_open=True)
+        over = [
+            row["id"]
+            for row in still_open
+            if row["step"] == step and (row["offline"] or not only_offline)
+        ]
+        if over:
+            database.resolve_errors(process.name, over, iso_time())
+    if len(over) == len(still_open):
+        _failing_flag(process).unlink(missing_ok=True)
+
+
+def _failing_flag(process: Process) -> Path:
+    """Spares a healthy process a look at the database in every step."""
+    return process.state / "failing"
+
+
+def queued_errors(workspace: Workspace) -> list[dict[str, Any]]:
+    return sorted((row for _, row in _queued(workspace)), key=lambda row: row["time"])
+
+
+def _queued(workspace: Workspace) -> Iterator[tuple[Path, dict[str, Any]]]:
+    for path in (workspace.state / "errors").glob("*.json"):
+        try:
+            yield path, files.read_json(path, dict[str, Any])
+        except FileNotFoundError:
+            continue  # another command has just delivered it
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "The run was interrupted. Nothing is lost: run the process again."
+    return str(error) if isinstance(error, SiipipeError) else f"Unexpected fault: {error!r}"

@@ -1,0 +1,47 @@
+"""The change feed: an index of the patches that lead to a process's live graph."""
+
+import os
+
+import msgspec
+
+from siipipe import files
+from siipipe.workspace.layout import STORED_FORMAT, Process
+from siipipe.workspace.versions import GraphFolder, graph_folders
+
+
+class Entry(msgspec.Struct, frozen=True):
+    version: str
+    patch: str  # relative to the index
+    sha256: str
+    added: int
+    removed: int
+
+
+class Index(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = STORED_FORMAT
+    process: str
+    graph: str | None
+    patches: list[Entry]
+
+
+def write_feed(process: Process, live: GraphFolder | None) -> None:
+    """With no live graph, the index is empty."""
+    entries = [
+        Entry(
+            graph.name,
+            os.path.relpath(graph.patch, process.feed.parent).replace(os.sep, "/"),
+            graph.manifest.digest,
+            graph.manifest.added,
+            graph.manifest.removed,
+        )
+        for graph in graph_folders(process)
+        if live and graph.name <= live.name
+    ]
+    graph = live.manifest.graph if live else None
+    files.write_json(process.feed, Index(process=process.name, graph=graph, patches=entries))
+
+
+def live_graph(process: Process) -> GraphFolder | None:
+    """The version that was last loaded."""
+    patches = files.read_json(process.feed, Index).patches if process.feed.exists() else []
+    return GraphFolder(process.name, process.triples / patches[-1].version) if patches else None

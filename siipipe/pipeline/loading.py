@@ -1,0 +1,90 @@
+"""The step Loaded: the triple store and data/Triple/current reach the newest finished version."""
+
+import shutil
+from pathlib import Path
+
+from siipipe import files, sql
+from siipipe.mapping.patch import net_change
+from siipipe.pipeline.failures import control_tables
+from siipipe.pipeline.feed import live_graph, write_feed
+from siipipe.pipeline.graphs import check_ownership, marker_of
+from siipipe.pipeline.runs import Receipt, Run
+from siipipe.pipeline.shared_graphs import shared_graphs_following
+from siipipe.pipeline.slimming import slim
+from siipipe.pipeline.triples import has_stamp, patches_up_to, whole_graph
+from siipipe.stores.opening import open_staging, open_triples
+from siipipe.stores.protocols import Marker, TripleStore
+from siipipe.workspace.layout import Process
+from siipipe.workspace.versions import GraphFolder, graph_folders, iso_time
+
+
+def load(run: Run, *, replace: bool = False) -> Receipt:
+    """With `replace`, the graph is cleared and refilled, whoever wrote it."""
+    process, graph = run.process, graph_folders(run.process)[-1]
+    values: dict[str, object] = {
+        "triples": graph.manifest.triples,
+        "last_triples": graph.manifest.time,
+    }
+    on_hold = process.hold_flag.exists()
+    # A repair under a hold restores what was live, and no more.
+    target = (live_graph(process) if replace else None) if on_hold else graph
+    news = None
+    if target:
+        with open_triples(process.workspace) as store:
+            news = load_graph(store, process, target, run.folder, replace)
+        values |= {"loaded_version": target.name} | ({"last_load": iso_time()} if news else {})
+    with open_staging(process.workspace) as staging:
+        staging.drop(process.name)
+    with control_tables(process.workspace) as database:
+        database.update_process(process.name, **values)
+    slim(process)
+    if on_hold:
+        return Receipt(f"on hold, so not loaded until `siipipe release {process.name}`", True)
+    return Receipt(f"graph: {news or 'up to date'}", is_news=True)
+
+
+def wanted_marker(process: Process, graph: GraphFolder) -> Marker:
+    manifest = graph.manifest
+    return Marker(manifest.graph, process.workspace.id, process.name, graph.name, manifest.digest)
+
+
+def load_graph(
+    store: TripleStore, process: Process, graph: GraphFolder, scratch: Path, replace: bool
+) -> str | None:
+    """Says what was written, if anything."""
+    wanted = wanted_marker(process, graph)
+    held = marker_of(store, wanted)
+    advice = f"`siipipe reload {process.name}` replaces them; or set another `graph`."
+    check_ownership(store, held, wanted, advice, may_take_over=replace)
+    start = None if replace else _known_version(store, process, held)
+    is_loaded = bool(start and start.name == graph.name)
+    news: str | None
+    with shared_graphs_following(store, process, scratch, changes=not is_loaded, repair=replace):
+        if start is None:
+            store.replace(wanted, whole_graph(process, graph))
+            news = f"{graph.manifest.triples} triples loaded"
+        else:
+            news = None if is_loaded else _apply_patches(store, process, start, graph, scratch)
+        is_published = has_stamp(process.current, graph) and live_graph(process) == graph
+        if replace or not is_published:
+            with files.replacing(process.current, scratch) as partial:
+                shutil.copy2(whole_graph(process, graph), partial)
+            write_feed(process, graph)
+    return news
+
+
+def _known_version(store: TripleStore, process: Process, held: Marker | None) -> GraphFolder | None:
+    """The version that the store holds, unless it is half loaded, emptied or not one of ours."""
+    for graph in graph_folders(process):
+        if held and graph.name == held.version and wanted_marker(process, graph) == held:
+            return None if graph.manifest.triples and store.is_empty(held.graph) else graph
+    return None
+
+
+def _apply_patches(
+    store: TripleStore, process: Process, start: GraphFolder, graph: GraphFolder, scratch: Path
+) -> str:
+    with sql.connect(scratch) as con:
+        delta = net_change(con, patches_up_to(process, graph, after=start.name))
+        store.apply(wanted_marker(process, graph), delta.removed, delta.added)
+    return f"{delta.added_count} triples added, {delta.removed_count} removed"

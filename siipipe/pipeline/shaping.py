@@ -1,0 +1,207 @@
+"""From a download's files to a table of keyed records in the stored shape."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import TYPE_CHECKING
+
+from siipipe.pipeline.recipes import Setup
+from siipipe.pipeline.street_linking import link_streets
+from siipipe.record_table import latest_sql
+from siipipe.records import identity
+from siipipe.records.categories import Category, category_of, read_categories
+from siipipe.records.corrections import apply_corrections, read_corrections
+from siipipe.records.guard import Outline
+from siipipe.records.labels import find_label, require_label
+from siipipe.records.problems import Problem, find_problem
+from siipipe.records.semantics import Semantics
+from siipipe.records.sheet import Sheet, blank_placeholders, compute_fields, keep_where, open_sheet
+from siipipe.records.templates import template_fields
+from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
+from siipipe.sql import literal, scalar, scratch_folder
+from siipipe.workspace.versions import Download, Edition, newest_edition
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@dataclass(frozen=True)
+class Shaped:
+    labels: list[str]
+    computed: list[str]
+    outline: Outline
+    problems: list[Problem]
+    warnings: list[str]
+
+
+def recall_records(con: DuckDBPyConnection, history: list[Edition]) -> None:
+    """Make `earlier`, every record's last state, and `previous`, those that are live."""
+    con.execute(f"CREATE TABLE earlier AS {latest_sql([edition.changes for edition in history])}")
+    con.execute("CREATE VIEW previous AS FROM earlier WHERE change <> 'removed'")
+
+
+def read_options(setup: Setup) -> ReadOptions:
+    own, limits = setup.settings, setup.process.workspace.settings.limits
+    return ReadOptions(own.crs, own.layer, own.lon, own.lat, own.encoding, limits)
+
+
+def shape_records(
+    con: DuckDBPyConnection,
+    setup: Setup,
+    members: list[Path],
+    published_name: str,
+    newest: Edition | None,
+) -> Shaped:
+    """Make the table `edition`. Call `recall_records` first."""
+    from siipipe.sources.reading import read_records
+
+    reading = read_records(con, members, read_options(setup))
+    problems: list[Problem] = []
+    if setup.settings.transform:
+        from siipipe.pipeline.transform import apply_transform
+
+        root = setup.process.workspace.root
+        reading, problems = apply_transform(con, reading, root, setup.settings.transform)
+    earlier_labels = newest.manifest.labels if newest else []
+    sheet = open_sheet(con, SOURCE_TABLE, reading.labels, _dropped(setup, reading), earlier_labels)
+    problems += _reshape(sheet, setup)
+    filled = sheet.fill_counts()
+    categories = category_table(setup)
+    kind = category_of([published_name, setup.process.name, reading.title or ""], categories)
+    usable = [label for label in sheet.labels if filled[label]]
+    semantics = Semantics(sheet, setup.settings, categories, kind, usable)
+    problems += _assign_keys(semantics, setup)
+    problems += _correct(sheet, setup)
+    problems += _describe(semantics, setup)
+    outline = Outline(
+        scalar(con, "SELECT count(*) FROM edition"), filled, _mapped(semantics, setup)
+    )
+    new = [label for label in sheet.published if newest and label not in earlier_labels]
+    return Shaped(
+        labels=list(sheet.published),
+        computed=[label for label in sheet.labels if label not in sheet.published]
+        + list(semantics.properties()),
+        outline=outline,
+        problems=problems + ([Problem("new fields", len(new), new)] if new else []),
+        warnings=reading.warnings,
+    )
+
+
+def shape_download(con: DuckDBPyConnection, setup: Setup, path: Path, record: Download) -> Shaped:
+    """Like `shape_records`, for a download that is kept somewhere."""
+    from siipipe.sources.archive import unpack
+
+    folder = Path(mkdtemp(dir=scratch_folder(con)))
+    copy = Path(shutil.copyfile(path, folder / record.file))
+    members = unpack(copy, folder / "members", setup.process.workspace.settings.limits)
+    return shape_records(con, setup, members, record.published_name, newest_edition(setup.process))
+
+
+def category_table(setup: Setup) -> dict[str, Category]:
+    table: dict[str, Category] = {}
+    for role in ("known_categories", "own_categories"):
+        table |= read_categories(setup.text(role), str(setup.paths.get(role)))
+    return table
+
+
+def _dropped(setup: Setup, reading: Reading) -> list[str]:
+    """Ignored fields, and generated ones that neither the process file nor the model asks for."""
+    settings = setup.settings
+    asked = [*settings.key, *(settings.notes or [])]
+    asked += [label for template in settings.templates() for label in template_fields(template)]
+    unasked = [
+        label
+        for label in reading.generated
+        if not any(find_label(wanted, reading.labels) == label for wanted in asked)
+        and (label == "name" or not _model_reads(setup, label))
+    ]
+    return [*settings.ignore, *unasked]
+
+
+def _model_reads(setup: Setup, label: str) -> bool:
+    from siipipe.records.flat import field_columns
+
+    column = re.escape(field_columns([label])[label])
+    return bool(re.search(rf'\{{{column}\}}|column\s+"{column}"', setup.text("model"), re.I))
+
+
+def _mapped(semantics: Semantics, setup: Setup) -> list[str]:
+    for label in template_fields(setup.settings.iri):
+        semantics.used.add(require_label(label, semantics.sheet.labels, "iri"))
+    return [
+        label
+        for label in semantics.sheet.values
+        if label in semantics.used or _model_reads(setup, label)
+    ]
+
+
+def _reshape(sheet: Sheet, setup: Setup) -> list[Problem]:
+    blank_placeholders(sheet, setup.settings.missing)
+    compute_fields(sheet, setup.settings.fields)
+    problems = keep_where(sheet, setup.settings.where) if setup.settings.where else []
+    records = f"SELECT ordinal, concat_ws(': ', place, problem) AS example FROM {SOURCE_TABLE}"
+    return problems + find_problem(
+        sheet.con, "faulty records", f"{records} WHERE problem IS NOT NULL"
+    )
+
+
+def _assign_keys(semantics: Semantics, setup: Setup) -> list[Problem]:
+    sheet, key = semantics.sheet, setup.settings.key
+    declared = [semantics.render(f"{{{label}}}", "key") for label in key]
+    sheet.con.execute(f"""
+        CREATE OR REPLACE TABLE incoming AS
+        SELECT ordinal, place, {sheet.fields_json()} AS fields, lon AS source_lon,
+            lat AS source_lat, wkt, {identity.declared_key_sql(declared)} AS declared_key,
+            CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
+        FROM {SOURCE_TABLE}""")
+    return identity.declare_keys(sheet.con, key) if key else identity.infer_keys(sheet.con)
+
+
+def _correct(sheet: Sheet, setup: Setup) -> list[Problem]:
+    corrections = read_corrections(setup.text("corrections"), str(setup.paths.get("corrections")))
+    if not corrections:
+        return []
+    problems = apply_corrections(sheet, corrections)
+    # Again, from the corrected values. One that replaces its own input has been applied already.
+    fields = setup.settings.fields
+    compute_fields(
+        sheet, {label: fields[label] for label in fields if not find_label(label, sheet.published)}
+    )
+    return problems
+
+
+def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
+    sheet, con = semantics.sheet, semantics.sheet.con
+    columns = semantics.columns()
+    con.execute(f"""
+        CREATE OR REPLACE VIEW described AS
+        SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
+            {sheet.lon} AS lon, {sheet.lat} AS lat,
+            {sheet.edits_json(semantics.properties())} AS edits
+        FROM {SOURCE_TABLE};
+        CREATE OR REPLACE TABLE addresses AS
+        SELECT ordinal, fullAddress AS address, city AS town, lon::DOUBLE AS lon, lat::DOUBLE AS lat
+        FROM described SEMI JOIN keys USING (ordinal)""")
+    link_streets(con, setup)
+    con.execute(f"""
+        CREATE OR REPLACE TABLE edition AS
+        SELECT ordinal, key, fields, source_lon, source_lat, wkt,
+            described.* EXCLUDE (ordinal, city, province, lon, lat),
+            coalesce(city, {literal(setup.recipe.city)}) AS city,
+            coalesce(province, {literal(setup.recipe.province)}) AS province,
+            coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
+            coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,
+            CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
+            link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
+            link.street_code AS cod_toponimo, link.street_name AS address_syn
+        FROM keys JOIN incoming USING (ordinal) JOIN described USING (ordinal)
+        LEFT JOIN street_links AS link USING (ordinal)""")
+    records = "SELECT ordinal, concat_ws(' ', key, fullAddress) AS example FROM edition"
+    return [
+        *find_problem(con, "records with no position", f"{records} WHERE lon IS NULL"),
+        *find_problem(con, "streets to review", f"{records} WHERE streetStatus = 'review'"),
+    ]

@@ -1,0 +1,33 @@
+"""Runs processes from Python, as the `luigi` command would."""
+
+from collections.abc import Callable
+
+import luigi
+
+from siipipe.pipeline.runs import Run
+from siipipe.tasks.base import StepTask
+from siipipe.tasks.chain import LoadTriples
+from siipipe.tasks.luigi_setup import choose_scheduler
+
+_Watcher = Callable[[Run, str], None]
+_watchers: dict[str, _Watcher] = {}
+
+
+def run_processes(
+    run_id: str, names: list[str], *, offline: bool, workers: int, on_step: _Watcher
+) -> None:
+    """`on_step` hears of each step that ends, well or badly, in the worker that ran it."""
+    choose_scheduler([])
+    tasks = [LoadTriples(process=name, run_id=run_id, offline=offline) for name in names]
+    _watchers[run_id] = on_step
+    try:
+        luigi.build(tasks, workers=workers)
+    finally:
+        del _watchers[run_id]
+
+
+@StepTask.event_handler(luigi.Event.SUCCESS)
+@StepTask.event_handler(luigi.Event.FAILURE)
+def _tell_watcher(task: StepTask, *_: object) -> None:
+    if watcher := _watchers.get(task.run_id):
+        watcher(task.this_run, task.task_family)

@@ -1,0 +1,35 @@
+"""Makes a new workspace."""
+
+import shutil
+from pathlib import Path
+
+from siipipe.workspace.layout import TEMPLATES
+
+CONFIG = """\
+[siipipe]
+# Every key has a default. ${NAME} is read from the environment.
+
+# The street register, and the town that it covers.
+# streets = data/streets/firenze.csv
+# city = Firenze
+# province = FI
+
+# Services are named <base_iri><process>/<key>.
+# base_iri = http://www.disit.org/km4city/resource/
+
+# Each store is embedded, in data/stores, unless it is named here.
+# records = hbase://host:9090
+# database = mysql://user:${PASSWORD}@host:3306/db
+# triples = rdf4j+http://host:7200/repositories/city
+"""
+
+
+def create_workspace(root: Path) -> None:
+    """Files that are there already are left as they are."""
+    for folder in ("models", "data/processes", "data/corrections"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    if not (root / "luigi.cfg").exists():
+        (root / "luigi.cfg").write_text(CONFIG, encoding="utf-8")
+    for template in [*TEMPLATES.glob("*X.ttl"), TEMPLATES / "categories.toml"]:
+        if not (root / "models" / template.name).exists():
+            shutil.copyfile(template, root / "models" / template.name)

@@ -1,0 +1,111 @@
+"""A process file: one dataset."""
+
+import re
+import tomllib
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from siipipe import files
+from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.records.rules import EVERY_FIELD, Rules
+from siipipe.workspace.layout import Process, check_name
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_PERIOD = re.compile(r"([1-9]\d{0,8}) ?([smhdw])")
+
+
+class ProcessFile(Rules, kw_only=True, frozen=True):
+    source: Annotated[str, msgspec.Meta(min_length=1)]
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
+    period: str = "1d"
+    enabled: bool = True
+    max_removed: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.2
+    crs: str | None = None
+    layer: str | None = None
+    lon: str | None = None
+    lat: str | None = None
+    encoding: str | None = None
+    transform: str | None = None
+    streets: str | bool = True  # true: the workspace's register
+    streets_crs: str | None = None
+    model: str | None = None
+    graph: str | None = None
+    on_delete: Literal["remove", "deprecate"] = "remove"
+
+    @property
+    def period_s(self) -> int:
+        match = _PERIOD.fullmatch(self.period)
+        if not match:
+            raise SiipipeError('`period` must be a number and a unit, such as "30m", "6h" or "1d"')
+        return int(match[1]) * _SECONDS[match[2]]
+
+
+# They say where and when to fetch, and do not shape the output. Some may hold secrets.
+FETCHING_KEYS = ("source", "headers", "period", "enabled", "max_removed")
+# The others that luigi.cfg can give yield to the data, so the recipe resolves them.
+_INHERITED_KEYS = ("period", "max_removed", "on_delete", "crs")
+
+
+def read_process_file(process: Process) -> ProcessFile:
+    check_name(process.name)
+    if not process.file.exists():
+        hint = did_you_mean(process.name, process.workspace.process_names())
+        raise SiipipeError(f"There is no {process.file}. {hint} `siipipe add` makes a process.")
+    return parse_process_file(files.read_text(process.file), process)
+
+
+def parse_process_file(text: str, process: Process) -> ProcessFile:
+    defaults = process.workspace.settings.process_defaults
+    inherited = {key: defaults[key] for key in _INHERITED_KEYS if key in defaults}
+    try:
+        values = tomllib.loads(text)
+        _check_keys(values)
+        parsed = msgspec.convert(inherited | _spelt_out(values), ProcessFile, strict=False)
+        _check_values(parsed)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, SiipipeError) as error:
+        cause = str(error).replace("`$.", "`").rstrip(".")
+        hint = "" if isinstance(error, SiipipeError) else " Correct it; text goes in quotes."
+        raise SiipipeError(
+            f"{process.file}: {cause}{'' if cause[-1] == '?' else '.'}{hint}"
+        ) from None
+    return parsed
+
+
+def _check_keys(values: dict[str, Any]) -> None:
+    known = ProcessFile.__struct_fields__
+    for key in values:
+        if key not in known:
+            raise SiipipeError(f"there is no key `{key}`. {did_you_mean(key, known)}")
+    if "source" not in values:
+        raise SiipipeError('`source` is missing. Add source = "ADDRESS or PATH" above any [table]')
+
+
+def _check_values(parsed: ProcessFile) -> None:
+    _ = parsed.period_s
+    for name in parsed.properties:
+        if ":" not in name:
+            raise SiipipeError(
+                f'`{name}` under [properties] is no property such as "schema:url".'
+                " The process's own keys go above the first [table]"
+            )
+    if parsed.categories and "{" not in (parsed.category or ""):
+        raise SiipipeError('[categories] needs a field to look at, such as category = "{TIPO}"')
+    if parsed.iri and not re.fullmatch(r"[^{}]*(\{[^{}]+\}[^{}]*)+", parsed.iri):
+        raise SiipipeError('`iri` must name a field, such as iri = "eCharging_{Matricola}"')
+
+
+def _spelt_out(values: dict[str, Any]) -> dict[str, Any]:
+    """Expand the short forms: one text for a list, one list of placeholders for every field."""
+    lists = {key: _texts(values[key]) for key in ("key", "ignore", "notes") if key in values}
+    missing = values.get("missing", {})
+    per_field = missing if isinstance(missing, dict) else {EVERY_FIELD: missing}
+    crs = {
+        key: f"EPSG:{values[key]}" for key in ("crs", "streets_crs") if type(values.get(key)) is int
+    }
+    return values | lists | crs | {"missing": {key: _texts(per_field[key]) for key in per_field}}
+
+
+def _texts(value: Any) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    return [str(item) if type(item) is int else item for item in items]

@@ -1,0 +1,169 @@
+"""The dated folders. They are the truth, and every store is a copy."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from siipipe import files
+from siipipe.records.changes import Counts
+from siipipe.records.guard import Outline
+from siipipe.records.problems import Problem
+from siipipe.workspace.layout import STORED_FORMAT, Process, check_format
+
+_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}\.\d{3}")
+_NAME_FORMAT = "%Y-%m-%dT%H%M%S.%f"
+
+
+class Download(msgspec.Struct, frozen=True):
+    file: str
+    sha256: str
+    source: str  # without secrets
+    published_name: str
+    about: dict[str, str] = {}
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """version.json"""
+
+    format: int = STORED_FORMAT
+    version: str
+    previous: str | None
+    cause: str  # source, recipe, source and recipe, or rollback
+    download: Download
+    members: list[str]  # what the download unzips to, in this folder
+    recipe_digest: str
+    changes_sha256: str = ""
+    labels: list[str]  # of every source field that this or an earlier version has
+    computed: list[str]  # labels of the fields that the recipe adds
+    outline: Outline
+    counts: Counts
+    problems: list[Problem] = []
+    warnings: list[str] = []
+    objections: list[str] = []  # why the guard held it; in a dated folder, it was approved
+    restores: str | None = None  # the version that a rollback went back to
+
+    @property
+    def all_labels(self) -> list[str]:
+        return [*self.labels, *self.computed]
+
+
+class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
+    """graph.json"""
+
+    format: int = STORED_FORMAT
+    previous: str | None  # the version that the patch applies to
+    graph: str
+    time: str
+    triples: int
+    added: int
+    removed: int
+    digest: str  # SHA-256 of the patch, which names the digest of the one before
+    stamp: tuple[int, int]  # the Turtle file's size and time, to notice an edit
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A folder of records: a dated one, one that the guard holds, or one in the making."""
+
+    folder: Path
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / "version.json"
+
+    @property
+    def recipe_file(self) -> Path:
+        return self.folder / "recipe.json"
+
+    @property
+    def changes(self) -> Path:
+        return self.folder / "changes.parquet"
+
+    @property
+    def download(self) -> Path:
+        return self.folder / self.manifest.download.file
+
+    @property
+    def name(self) -> str:
+        return self.folder.name if _NAME.fullmatch(self.folder.name) else self.manifest.version
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        manifest = files.read_json(self.manifest_file, Manifest)
+        check_format(manifest.format, self.manifest_file)
+        return manifest
+
+
+@dataclass(frozen=True)
+class GraphFolder:
+    """A version's triples. Versions that were overtaken before they were mapped have none."""
+
+    process: str
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / "graph.json"
+
+    @property
+    def turtle(self) -> Path:
+        return self.folder / f"{self.process}.ttl"
+
+    @property
+    def patch(self) -> Path:
+        return self.folder / "changes.rdfp"
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.r2rml.ttl"
+
+    @property
+    def streets(self) -> Path:
+        return self.folder / "streets.nt"
+
+    @cached_property
+    def manifest(self) -> GraphManifest:
+        manifest = files.read_json(self.manifest_file, GraphManifest)
+        check_format(manifest.format, self.manifest_file)
+        return manifest
+
+
+def editions(process: Process) -> list[Edition]:
+    """Oldest first."""
+    return [Edition(folder) for folder in _dated(process.downloads)]
+
+
+def newest_edition(process: Process) -> Edition | None:
+    return next(map(Edition, _dated(process.downloads)[-1:]), None)
+
+
+def graph_folders(process: Process) -> list[GraphFolder]:
+    """Oldest first."""
+    return [GraphFolder(process.name, folder) for folder in _dated(process.triples)]
+
+
+def _dated(parent: Path) -> list[Path]:
+    return sorted(path for path in parent.glob("*T*") if _NAME.fullmatch(path.name))
+
+
+def next_version(process: Process, time: datetime | None = None) -> str:
+    """The time, or just after the newest version if the clock has gone back."""
+    taken = _dated(process.downloads)[-1:] + _dated(process.triples)[-1:]
+    after = [version_time(folder.name) + timedelta(milliseconds=1) for folder in taken]
+    return max([time or datetime.now(UTC), *after]).astimezone(UTC).strftime(_NAME_FORMAT)[:-3]
+
+
+def version_time(version: str) -> datetime:
+    return datetime.fromisoformat(f"{version[:13]}:{version[13:15]}:{version[15:]}Z")
+
+
+def iso_time(time: datetime | None = None) -> str:
+    return (time or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
