@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from siipipe import sql
+from siipipe.cli.output import one_line, print_columns
 from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def inspect(
             about |= {key.capitalize(): value for key, value in fetched.about.items()}
             _print_summary(con, reading, about)
         for warning in [*reading.warnings, *_problems(con)]:
-            typer.echo(f"Warning: {_one_line(warning)}", err=True)
+            typer.echo(f"Warning: {one_line(warning)}", err=True)
 
 
 def _print_records(con: DuckDBPyConnection, labels: list[str]) -> None:
@@ -84,11 +85,11 @@ def _print_summary(con: DuckDBPyConnection, reading: Reading, about: dict[str, s
     }
     if located:
         facts["Extent"] = f"longitude {west:.5f} to {east:.5f}, latitude {south:.5f} to {north:.5f}"
-    _print_columns([[name, value] for name, value in facts.items() if value])
+    print_columns([[name, value] for name, value in facts.items() if value])
     if count and reading.labels:
         typer.echo()
         fields = [_describe(con, reading, number, count) for number in range(len(reading.labels))]
-        _print_columns([["Field", "Filled", "Distinct", "Examples"], *fields])
+        print_columns([["Field", "Filled", "Distinct", "Examples"], *fields])
 
 
 def _describe(con: DuckDBPyConnection, reading: Reading, number: int, count: int) -> list[str]:
@@ -117,13 +118,6 @@ def _problems(con: DuckDBPyConnection) -> list[str]:
     return shown + [f"{more:,} more records have problems."] * bool(more)
 
 
-def _print_columns(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (_one_line(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
-        typer.echo("  ".join(cells).rstrip())
-
-
-def _one_line(text: str) -> str:
-    """A file's text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+# Until every command has moved to cli.output.
+_one_line = one_line
+_print_columns = print_columns

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROCESS := Colonnine_per_la_ricarica_dei_veicoli_elettrici_kmz
+READY := .venv/ready
+
+.PHONY: run test lint install services services-stop test-services test-browser bench
+
+run: $(READY)
+	$(BIN)/luigi --module siipipe LoadTriples --process $(PROCESS)
+	$(BIN)/siipipe status $(PROCESS)
+	$(BIN)/siipipe query 'SELECT ?name ?address ?street ?note { ?service v:organization-name ?name; v:street-address ?address; skos:note ?note OPTIONAL { ?service sii:isIn/km4c:extendName ?street } } ORDER BY ?address LIMIT 20'
+
+test: $(READY)
+	$(BIN)/pytest -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+services: $(READY)
+	$(BIN)/python -m tests.services.servers start
+
+services-stop: $(READY)
+	$(BIN)/python -m tests.services.servers stop
+
+test-services: $(READY)
+	trap '$(MAKE) services-stop' EXIT; \
+	$(MAKE) services && . .services/env && $(BIN)/pytest -m services
+
+test-browser: $(READY)
+	$(BIN)/pytest -m browser
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.pipeline
+
+install: $(READY)
+
+$(READY): setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@

@@ -1,0 +1,56 @@
+"""The `siipipe` command. Each subcommand imports what it needs when it runs."""
+
+import logging
+import sys
+
+import typer
+
+from siipipe.cli import control, doctor, history, inspect, load, reports, running, setup, streets
+from siipipe.cli.map import map_command
+from siipipe.errors import SiipipeError, explained
+
+app = typer.Typer(
+    help="Keeps a city's knowledge graph true to its open-data files.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so passwords
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for command in (
+    setup.init,
+    inspect.inspect,
+    setup.add,
+    setup.preview,
+    running.run,
+    reports.status,
+    reports.errors,
+    reports.query,
+    history.diff,
+    history.history,
+    history.export,
+    control.approve,
+    control.hold,
+    control.release,
+    control.verify,
+    control.reload,
+    control.rollback,
+    control.remove,
+    load.load,
+    doctor.doctor,
+):
+    app.command()(command)
+app.command("import")(running.import_archive)
+app.command("map")(map_command)
+app.add_typer(streets.app, name="streets")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.basicConfig(format="%(message)s")
+    try:
+        with explained():
+            app(arguments, prog_name="siipipe")
+    except SiipipeError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
