@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 import sys
 from pathlib import Path
@@ -11,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from siipipe import sql
-from siipipe.cli.inspect import _one_line as one_line
+from siipipe.cli.output import AsJson, print_json, say, show
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
+from siipipe.sources.contract import SOURCE_TABLE
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -37,7 +36,7 @@ _RESULT_COLUMNS = {
 @app.command()
 def match(
     register: Annotated[Path, typer.Argument(help="The street register, in any format.")],
-    addresses: Annotated[str, typer.Argument(help="A file with the column `address`.")],
+    addresses: Annotated[Path, typer.Argument(help="A file with the column `address`.")],
     city: Annotated[str | None, typer.Option(help="The town that the register covers.")] = None,
     crs: Annotated[
         str | None, typer.Option(help="The system of the register's coordinates.")
@@ -47,20 +46,16 @@ def match(
     ] = None,
 ) -> None:
     """Print the addresses' rows as CSV, each with its street. Needs no workspace."""
-    from siipipe.pipeline.register_file import read_register
-    from siipipe.sources.reading import read_source
+    from siipipe.pipeline.register_file import read_register, read_street_file
     from siipipe.streets.decisions import Decisions
     from siipipe.streets.linking import link_addresses
 
     streets = read_register(register, crs)
     with sql.connect() as con:
-        try:
-            _, reading = read_source(con, addresses, Path.cwd(), ReadOptions(crs=addresses_crs))
-        except SiipipeError as error:
-            raise SiipipeError(str(error).replace("--crs", "--addresses-crs")) from error
-        _select_addresses(con, addresses, reading.labels)
+        labels = read_street_file(con, addresses, addresses_crs, "give --addresses-crs")
+        _select_addresses(con, addresses, labels)
         link_addresses(con, streets, city, Decisions(), register_name=register.stem)
-        _print_rows(con, reading.labels)
+        _print_rows(con, labels)
 
 
 @app.command()
@@ -74,7 +69,7 @@ def review(
     ] = None,
     forget: Annotated[str | None, typer.Option(metavar="CODE", help="Undo either.")] = None,
     process: Annotated[str | None, typer.Option(help="Look at this process only.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """List the doubtful streets of all processes, or accept or refuse a candidate."""
     from siipipe.pipeline.review import Choice, decide, doubts
@@ -90,25 +85,23 @@ def review(
     [(choice, code)] = choices
     path = decide(open_workspace(), street, choice, code, process)
     if as_json:
-        typer.echo(json.dumps({"street": street, choice: code, "file": str(path)}))
-    typer.echo(f"Saved in {path}. The next run takes it to the graph.", err=True)
+        print_json({"street": street, choice: code, "file": str(path)})
+    say(f"Saved in {path}. The next run takes it to the graph.")
 
 
 def _print_doubts(doubts: list[Doubt], as_json: bool) -> None:
     if as_json:
-        typer.echo(json.dumps([doubt._asdict() for doubt in doubts], indent=2))
+        print_json([doubt._asdict() for doubt in doubts])
         return
     for doubt in doubts:
-        lines = [
-            f"{doubt.street}: {doubt.reason} ({doubt.records} in {doubt.process})",
-            *(f"  {c['code']}  {c['name']}  (score {c['score']})" for c in doubt.candidates),
-        ]
-        typer.echo("\n".join(map(one_line, lines)))
+        show(f"{doubt.street}: {doubt.reason} ({doubt.records} in {doubt.process})")
+        for candidate in doubt.candidates:
+            show("  {code}  {name}  (score {score})".format_map(candidate))
     advice = 'Decide with: siipipe streets review "STREET" --accept CODE (or --refuse CODE)'
-    typer.echo(advice if doubts else "No street needs review.", err=True)
+    say(advice if doubts else "No street needs review.")
 
 
-def _select_addresses(con: DuckDBPyConnection, source: str, labels: list[str]) -> None:
+def _select_addresses(con: DuckDBPyConnection, source: Path, labels: list[str]) -> None:
     from siipipe.streets.linking import address_label, town_label
 
     address, town = address_label(labels), town_label(labels)

@@ -1,12 +1,18 @@
-"""Read a street register from a file in any format that siipipe reads."""
+"""Read a street register, or addresses to match to one, in any format that siipipe reads."""
+
+from __future__ import annotations
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
 from siipipe.sql import connect
-from siipipe.streets.register import RegisterRow, Row, register_rows
+from siipipe.streets.register import RegisterRow, register_rows
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 log = logging.getLogger(__name__)
 
@@ -16,34 +22,35 @@ _ANY_METRES = "EPSG:3857"
 
 def read_register(path: Path, crs: str | None = None) -> list[RegisterRow]:
     try:
-        return register_rows(*_read_with_positions_if_possible(path, crs))
+        with connect() as con:
+            labels = read_street_file(con, path, crs, "set `streets_crs` (or give --crs)")
+            fields = "".join(f"f{number}, " for number in range(len(labels)))
+            rows = con.execute(f"SELECT {fields}lon, lat FROM {SOURCE_TABLE}").fetchall()
+        return register_rows(labels, rows)
     except SiipipeError as error:
         raise SiipipeError(f"the street register {path}: {error}") from error
 
 
-def _read_with_positions_if_possible(path: Path, crs: str | None) -> tuple[list[str], list[Row]]:
+def read_street_file(
+    con: DuckDBPyConnection, path: Path, crs: str | None, crs_remedy: str
+) -> list[str]:
+    """Make the source table and give its labels. Names can be matched without positions."""
+    from siipipe.sources.reading import read_source
+
     try:
-        return _read(path, crs, "lon, lat")
+        return read_source(con, str(path), Path.cwd(), ReadOptions(crs=crs))[1].labels
     except SiipipeError as error:
         if crs is not None:
             raise
         try:
-            table = _read(path, _ANY_METRES, "NULL, NULL")
+            _, reading = read_source(con, str(path), Path.cwd(), ReadOptions(crs=_ANY_METRES))
         except SiipipeError:
             raise error from None
+    con.execute(f"UPDATE {SOURCE_TABLE} SET lon = NULL, lat = NULL")
     log.warning(
-        "The street register %s is used without its positions, whose coordinate system is not"
-        " known. To use them, set `streets_crs` (or give --crs), such as EPSG:3003.",
+        "%s is used without its positions, whose coordinate system is not known. To use them, %s,"
+        " such as EPSG:3003.",
         path.name,
+        crs_remedy,
     )
-    return table
-
-
-def _read(path: Path, crs: str | None, position: str) -> tuple[list[str], list[Row]]:
-    from siipipe.sources.reading import read_source
-
-    with connect() as con:
-        _, reading = read_source(con, str(path), Path.cwd(), ReadOptions(crs=crs))
-        fields = "".join(f"f{number}, " for number in range(len(reading.labels)))
-        rows = con.execute(f"SELECT {fields}{position} FROM {SOURCE_TABLE}").fetchall()
-    return reading.labels, list(rows)
+    return reading.labels

@@ -7,6 +7,7 @@ records, so Python works on each distinct lead only once.
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from siipipe.sql import literal
@@ -47,6 +48,7 @@ _SUFFIX = rf"(?:{_any_of('number_suffixes')}|[A-Z])\b"
 _SPACED_SUFFIX = rf"(?:{_any_of('number_suffixes')}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
 _HOUSE_NUMBER = rf"^\d{{1,4}}(?:\b|{_SUFFIX})(?: ?/ ?(?:\d+|{_SUFFIX})| {_SPACED_SUFFIX})*"
 _TOWN = r"\b\d{5}[ ,-]+[A-Z][A-ZÀ-Ù'’. ]{2,}|[,-] *[A-Z][A-ZÀ-Ù'’. ]+\([A-Z]{2}\)"
+_ENDING = r"[,-] *([A-Z][A-ZÀ-Ù'’. ]{3,})$"
 
 _NO_NUMBER = re.compile(rf"\b{_any_of('no_number')}\b|\bS\.N\b")
 _REST = re.compile(
@@ -72,7 +74,9 @@ def split_addresses(con: DuckDBPyConnection) -> None:
         SELECT ordinal, lead, lon, lat,
             nullif(rtrim(regexp_extract(tail, {literal(_HOUSE_NUMBER)}), ' ,()-'), '') AS number,
             coalesce(nullif(trim(town), ''), CASE WHEN length(tail) > 8 OR suffix(lead, ')')
-                THEN regexp_extract(text, {literal(_TOWN)}) END, '') AS town
+                THEN regexp_extract(text, {literal(_TOWN)}) END, '') AS town,
+            CASE WHEN length(tail) > 5 THEN regexp_extract(tail, {literal(_ENDING)}, 1) END
+                AS ending
         FROM (
             SELECT *, text[length(lead) + 1:] AS tail
             FROM (
@@ -81,6 +85,15 @@ def split_addresses(con: DuckDBPyConnection) -> None:
                     SELECT ordinal, town, lon, lat,
                         upper(left(address, {MAX_ADDRESS_CHARS})) AS text
                     FROM addresses WHERE address IS NOT NULL)))""")
+
+
+def adopt_trailing_towns(con: DuckDBPyConnection, is_home: Callable[[str], bool]) -> None:
+    """Words after the number are towns if they are mostly the register's: `VIA PO 1 - FIRENZE`."""
+    counts = con.execute(
+        "SELECT ending, count(*) FROM address_parts WHERE town = '' AND ending <> '' GROUP BY 1"
+    ).fetchall()
+    if counts and sum(count if is_home(ending) else -count for ending, count in counts) >= 0:
+        con.execute("UPDATE address_parts SET town = ending WHERE town = '' AND ending <> ''")
 
 
 def parse_lead(lead: str) -> Lead:

@@ -8,13 +8,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from siipipe.sql import create_table, literal
-from siipipe.streets.addresses import Lead, parse_lead, split_addresses
+from siipipe.streets.addresses import Lead, adopt_trailing_towns, parse_lead, split_addresses
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.fit import SHORTER
 from siipipe.streets.matcher import ACCEPTED, ANY_TOWN, MATCHED, NO_MATCH, REVIEW, Matcher
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
-from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_in_file_name, town_key
+from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, mentions, town_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -70,16 +70,26 @@ def link_addresses(
     Failing `register_town`, the name of the register's file may say which town it covers.
     """
     split_addresses(con)
-    leads: list[tuple[str, str]] = con.execute(
-        "SELECT DISTINCT town, lead FROM address_parts"
-    ).fetchall()
     if register is None:
-        _parse_only(con, leads)
+        _parse_only(con, _distinct_leads(con))
     else:
-        if register_town is None and not any(row.town for row in register):
-            register_town = town_in_file_name(register_name, {town for town, _ in leads})
+        stated = {
+            town_key(town) for town in {register_town, *(row.town for row in register)} if town
+        }
+
+        def is_home(town: str) -> bool:
+            return town_key(town) in stated if stated else mentions(register_name, town)
+
+        adopt_trailing_towns(con, is_home)
+        leads = _distinct_leads(con)
+        if not stated:
+            register_town = min(filter(is_home, {town for town, _ in leads}), default=None)
         _match(con, leads, register, Matcher(register, register_town, decisions))
     con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
+
+
+def _distinct_leads(con: DuckDBPyConnection) -> list[tuple[str, str]]:
+    return con.execute("SELECT DISTINCT town, lead FROM address_parts").fetchall()
 
 
 def _parse_only(con: DuckDBPyConnection, leads: list[tuple[str, str]]) -> None:

@@ -9,7 +9,6 @@ from siipipe.errors import SiipipeError
 from siipipe.streets.language import LABELS, PARTICLES, fold
 from siipipe.streets.names import split_type, tokens_of
 
-_SHAPEFILE_LABEL_CHARS = 10
 _MAX_TYPES = 1000
 
 Row = Sequence[str | None]
@@ -29,12 +28,7 @@ class RegisterRow(NamedTuple):
 def find_label(labels: Iterable[str], role: str) -> str | None:
     """The label that best fits one of the roles that italian.toml lists under [labels]."""
     by_letters = {re.sub("[^A-Z0-9]", "", fold(label)): label for label in labels}
-    for known in LABELS[role]:
-        for letters, label in by_letters.items():
-            was_cut = len(label) == _SHAPEFILE_LABEL_CHARS and len(letters) >= 8
-            if letters == known or (was_cut and known.startswith(letters)):
-                return label
-    return None
+    return next((by_letters[known] for known in LABELS[role] if known in by_letters), None)
 
 
 def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:

@@ -5,7 +5,8 @@ evidence is how many of a group's distinct streets the register knows: most at h
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from math import cos, hypot, log, radians
 from statistics import median
@@ -75,12 +76,17 @@ def town_key(town: str | None) -> str:
     return "".join("SAN" if word == "S" else SPELLINGS.get(word, word) for word in words)
 
 
-def town_in_file_name(file_name: str, towns: Iterable[str]) -> str | None:
-    """The one town that a name such as `stradario_reggio_emilia.csv` mentions."""
-    words = re.findall(r"[^\W\d_]+", file_name)
-    runs = {town_key(" ".join(words[a:b])) for a, b in combinations(range(len(words) + 1), 2)}
-    mentioned = {town_key(town): town for town in sorted(towns) if town_key(town) in runs - {""}}
-    return next(iter(mentioned.values())) if len(mentioned) == 1 else None
+def mentions(file_name: str, town: str) -> bool:
+    """Whether a name such as `stradario_reggio_emilia` holds the town's."""
+    return town_key(town) in _runs_of_words(file_name)
+
+
+@cache
+def _runs_of_words(text: str) -> set[str]:
+    words = re.findall(r"[^\W\d_]+", text)
+    return {town_key(" ".join(words[a:b])) for a, b in combinations(range(len(words) + 1), 2)} - {
+        ""
+    }
 
 
 def is_town_code(town: str) -> bool:

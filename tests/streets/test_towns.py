@@ -2,6 +2,7 @@ import pytest
 
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.language import PLACES
+from siipipe.streets.linking import town_label
 from tests.streets.helpers import Record, codes, link, streets
 
 NAMES = [f"VIA {place}" for place in sorted(PLACES)]
@@ -79,3 +80,14 @@ def test_record_far_from_the_rest_is_elsewhere():
 def test_blank_town_in_a_file_about_other_towns_is_not_home():
     records = [*(Record(name, "Prato") for name in HOME), HOME[0]]
     assert set(codes(link(streets(*HOME), records, "Firenze"))) == {None}
+
+
+def test_last_words_are_towns_where_most_are_the_registers():
+    towns = ["Via Roma 1 - Firenze", "Via Roma 2, Firenze", "Via Roma 3 - Bagno a Ripoli"]
+    assert codes(link(streets("VIA ROMA"), towns, "Firenze")) == ["VIA ROMA", "VIA ROMA", None]
+    assert codes(link(streets("VIA ROMA"), ["Via Roma 1 - piano terra"], "Firenze")) == ["VIA ROMA"]
+
+
+def test_a_places_name_is_not_its_town():
+    assert town_label(["DENOMINAZI", "VIA"]) is None
+    assert town_label(["DENOMINAZI", "Città"]) == "Città"
