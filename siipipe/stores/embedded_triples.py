@@ -44,6 +44,8 @@ def open_embedded_triples(folder: Path) -> Iterator["EmbeddedTriples"]:
 
 
 class EmbeddedTriples:
+    rounds_numbers = False
+
     def __init__(self, store: Store) -> None:
         self.store = store
 

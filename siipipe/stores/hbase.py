@@ -33,7 +33,7 @@ _COUNT = b"siipipe:rows"
 _ATTEMPTS = 3
 _PAGE_ROWS = 4000
 # A framed gateway takes 2 MB a call; HBase takes 10 MB a cell and 32 kB a row key.
-_BATCH_BYTES = 500_000
+_BATCH_BYTES = 1_500_000
 _CELL_BYTES = 1_000_000
 _KEY_CHARS = 200
 
@@ -62,8 +62,7 @@ class HBaseRecords:
         with sql.connect() as con:
             query = f"SELECT {', '.join(CHANGE_COLUMNS)} FROM ({changes_sql([changes])})"
             rows = (_hbase_row(process, version, row) for row in streamed_rows(con, query))
-            sized = ((row, sum(map(len, row[1].values()))) for row in rows)
-            for batch in by_size(sized, _BATCH_BYTES):
+            for batch in by_size(((row, _size(*row)) for row in rows), _BATCH_BYTES):
                 self._put(batch)
                 count += len(batch)
         self._put([(f"{process}#{version}".encode(), {_COUNT: b"%d" % count})])
@@ -164,6 +163,11 @@ class HBaseRecords:
             )
         except ValueError as error:
             raise address.refusal(f"has a wrong option: {error}") from error
+
+
+def _size(key: bytes, cells: Cells) -> int:
+    """Roughly, with what Thrift adds to each cell."""
+    return len(key) + sum(map(len, [*cells, *cells.values()])) + 20 * len(cells)
 
 
 def _hbase_row(process: str, version: str, row: Sequence[str | None]) -> tuple[bytes, Cells]:

@@ -61,6 +61,8 @@ class Marker:
 class TripleStore(Protocol):
     """Named graphs, each with a marker. Files are N-Triples with no blank nodes."""
 
+    rounds_numbers: bool  # in what it gives back; see `literals.by_value`
+
     def markers(self) -> list[Marker]: ...
 
     def is_empty(self, graph: str) -> bool: ...

@@ -16,6 +16,7 @@ from siipipe.stores import markers
 from siipipe.stores.batches import whole_lines
 from siipipe.stores.protocols import Marker
 from siipipe.stores.sparql_store import UPDATE_TYPE, SparqlStore
+from siipipe.stores.sparql_text import keywords
 
 
 class RDF4J(SparqlStore):
@@ -81,6 +82,7 @@ class Virtuoso(SparqlStore):
     query_path = update_path = "/sparql-auth"
     graph_path = "/sparql-graph-crud-auth"
     triples_type = "text/turtle"
+    rounds_numbers = True
     _PAGE_ROWS = 5000
     _NOT_DATA = (
         markers.MARKER_GRAPH,
@@ -108,11 +110,9 @@ class Virtuoso(SparqlStore):
                     return
 
     def over_all_graphs(self, sparql: str) -> dict[str, Any]:
-        pragmas = " ".join(
-            f"DEFINE input:{kind}-graph-exclude <{graph}>"
-            for kind in ("default", "named")
-            for graph in self._NOT_DATA
-        )
+        # An exclusion also makes every `GRAPH <name>` match nothing.
+        excluded = () if "GRAPH" in keywords(sparql) else self._NOT_DATA
+        pragmas = " ".join(f"DEFINE input:default-graph-exclude <{graph}>" for graph in excluded)
         return {"query": f'DEFINE sql:describe-mode "CBD" {pragmas} {sparql}'}
 
     def triples(self, form: dict[str, Any]) -> list[pyoxigraph.Quad]:

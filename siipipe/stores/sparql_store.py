@@ -38,6 +38,7 @@ class SparqlStore:
     update_path = "/update"
     graph_path: str
     triples_type = "application/n-triples"
+    rounds_numbers = False
 
     def __init__(self, address: Address) -> None:
         self.address = address

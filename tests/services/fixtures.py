@@ -69,3 +69,13 @@ def mysql() -> Iterator[MySQLSchema]:
     schema = MySQLSchema(running("mariadb"))
     yield schema
     schema.sql(f"DROP DATABASE {schema.name}")
+
+
+def server_settings(mysql: MySQLSchema, triples: str) -> dict[str, str]:
+    """The `[siipipe]` keys for HBase, MariaDB and one triple store, all empty."""
+    return {
+        "records": running("hbase").url,
+        "database": mysql.url,
+        "triples": emptied_triple_store(triples),
+        "table_prefix": new_prefix(),
+    }

@@ -237,4 +237,23 @@ class HBase(JavaServer):
         return happybase.Connection("127.0.0.1", self.port, timeout=60_000)
 
 
+class Luigid(Server):
+    """Started by the tests that want it."""
+
+    name = "luigid"
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def install(self) -> None:
+        """It comes with Luigi."""
+
+    def launch(self) -> None:
+        program = Path(sys.executable).with_name("luigid")
+        options = ["--address", "127.0.0.1", "--port", str(self.port), "--state-path", "state"]
+        self.spawn("server", program, *options)
+        self.wait_until(lambda: answers(f"{self.url}/api/is_pause_enabled"))
+
+
 RECIPES = {kind.name: kind for kind in (MariaDB, HBase, RDF4J, Fuseki, Virtuoso, Oxigraph)}

@@ -25,8 +25,9 @@ class Server:
     variable: str
     port_names = ("port",)
 
-    def __init__(self, folder: Path | None = None):
-        self.folder = folder or STATE / self.name
+    def __init__(self, *, spare: bool = False):
+        """A spare is a second instance, for a test that stops it."""
+        self.folder = STATE / (f"spare-{self.name}" if spare else self.name)
         self.programs = STATE / "programs" / self.name
 
     def install(self) -> None:

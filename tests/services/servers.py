@@ -22,6 +22,7 @@ def start(server: Server) -> None:
 def stop(server: Server) -> None:
     """The next start is an empty one, so there is nothing to shut down gently for."""
     server.stop(signal.SIGKILL)
+    type(server)(spare=True).stop(signal.SIGKILL)
 
 
 def write_environment() -> None:

@@ -8,6 +8,7 @@ from pyoxigraph import RdfFormat, parse
 
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.stores import embedded_triples, sparql_servers
+from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_triples
 from siipipe.stores.protocols import LOADING, Marker
 from tests.services.fixtures import (
@@ -32,12 +33,17 @@ TEXTS = [
     "<http://example.org/Città%20%282%29>",
 ]
 VALUES = [
-    f'"43.77312345678901234567"^^<{XSD}decimal>',
+    f'"43.773123456789012345"^^<{XSD}decimal>',
     f'"1.50"^^<{XSD}decimal>',
     f'"43.7731234567"^^<{XSD}float>',
     f'"true"^^<{XSD}boolean>',
     f'"007"^^<{XSD}int>',
-    f'"P1D"^^<{XSD}duration>',
+    f'"0.1234567890123425"^^<{XSD}decimal>',
+    f'"11.25675"^^<{XSD}float>',
+    f'"1.17731234567E-5"^^<{XSD}double>',
+    f'"MULTIPOINT ((11.20 43.12345678901234567), (11.0 -0.1))"^^{WKT}',
+    f'"MULTIPOLYGON (((1 1, 2 2, 2 1, 1 1)), ((5 5, 6 6, 6 5, 5 5)))"^^{WKT}',
+    f'"GEOMETRYCOLLECTION (POINT (1 1), LINESTRING (1 1, 2 2))"^^{WKT}',
     f'"2027-01-03T10:00:00.000+00:00"^^<{XSD}dateTime>',
     f'"LINESTRING ({", ".join(f"11.{n} 43.{n}" for n in range(20_000))})"^^{WKT}',
 ]
@@ -111,9 +117,20 @@ def test_text_is_stored_exactly_by_either_route(store, file):
     assert held(store, file) == held(store, file, OTHER) == triples_in(file(*TEXTS))
 
 
+def test_typed_literals_keep_their_values(store, file):
+    def values(path):
+        return by_value(path.read_text(), rounded=store.rounds_numbers)
+
+    store.replace(marker("v1"), file(*VALUES))
+    store.dump(GRAPH, dump := file())
+    assert values(dump) == values(file(*VALUES))
+    assert len(values(dump)) == len(VALUES)
+
+
 def test_whatever_was_loaded_can_be_removed(store, file):
-    store.replace(marker("v1"), file(*reversed(VALUES), *TEXTS))
-    store.apply(marker("v2"), file(*TEXTS, *VALUES), file())
+    everything = file(*reversed(VALUES), *TEXTS, f'"P1D"^^<{XSD}duration>')
+    store.replace(marker("v1"), everything)
+    store.apply(marker("v2"), everything, file())
     assert held(store, file) == set()
 
 
@@ -150,6 +167,7 @@ def test_queries_of_every_form_see_all_graphs(store, file):
 
     assert values(f"SELECT ?from {pattern} # FROM") == ["from", "à"]
     assert values(f"SELECT ?from FROM <{OTHER}> {pattern}") == ["from"]
+    assert values(f"SELECT ?from {{ GRAPH <{GRAPH}> {pattern} }}") == ["à"]
     assert values(f"SELECT ?g {{ GRAPH ?g {pattern} }}") == [GRAPH, OTHER]
     assert store.query('ASK { ?s ?p "à" }')
     assert not store.query('ASK { ?s ?p "construct" }')
