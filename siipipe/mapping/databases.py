@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from urllib.parse import unquote, urlsplit
 
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.mapping.datatypes import natural_datatype
+from siipipe.mapping.datatypes import NUMBERS, natural_datatype
 from siipipe.mapping.rules import XSD, LogicalTable, Model
 from siipipe.mapping.tables import (
     ROW_NUMBER,
@@ -148,11 +148,12 @@ class _Sqlite:
 
     def as_text(self, column: str, sql_type: str) -> str:
         name = _backquoted(column)
-        # Any column may hold a value of any type. JSON, which carries the rows, has no infinity.
-        return (
-            f"CASE WHEN typeof({name}) = 'blob' THEN hex({name})"
-            f" WHEN {name} IN (9e999, -9e999) THEN CAST({name} AS TEXT) ELSE {name} END"
-        )
+        # Any column may hold binary data, which sorts after all else.
+        cases = f"WHEN {name} >= x'' THEN hex({name})"
+        if natural_datatype(sql_type) in NUMBERS:
+            # JSON, which carries the rows, has no infinity.
+            cases += f" WHEN abs({name} + 0.0) = 9e999 THEN CAST({name} AS TEXT)"
+        return f"CASE {cases} ELSE {name} END"
 
 
 class _Mysql:

@@ -135,6 +135,10 @@ def natural_text(value: str, datatype: str | None) -> str:
     """A database's own text for a value, spelt as XSD spells it."""
     if datatype in (XSD + "dateTime", XSD + "time"):
         value = rf"regexp_replace(replace({value}, ' ', 'T'), '(:[\d.]+[+-]\d\d)$', '\1:00')"
+    if datatype == XSD + "decimal":
+        # SQLite keeps a decimal as a float, whose text may have an exponent.
+        digits = f"coalesce(TRY_CAST({value} AS DECIMAL(38, 20))::VARCHAR, {value})"
+        value = f"if(contains({value}, 'e'), {digits}, {value})"
     if datatype is None or datatype in (XSD + "integer", XSD + "hexBinary"):
         return value
     return f"coalesce({DATATYPES[datatype].canonical(value)}, {value})"

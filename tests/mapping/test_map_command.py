@@ -92,6 +92,22 @@ def test_numbers_of_different_types_join_by_value(tmp_path):
     assert mapped(tmp_path, STOPS, "--database", url) == STOP_ON_ROAD
 
 
+def test_sqlites_loose_types(tmp_path):
+    url = sqlite(
+        tmp_path,
+        "CREATE TABLE t (id, a, b TEXT, c REAL, d REAL, e DECIMAL(5, 2));"
+        "INSERT INTO t VALUES (1, 5, x'FF00', -9e999, 0.1 + 0.2, 0.00001)",
+    )
+    text = model(*(f'rr:column "{name}"' for name in "abcde"))
+    assert objects_of(mapped(tmp_path, text, "--database", url)) == [
+        f'"5"^^<{XSD}integer>',
+        '"FF00"',
+        f'"-INF"^^<{XSD}double>',
+        f'"3.0000000000000004E-1"^^<{XSD}double>',
+        f'"0.00001"^^<{XSD}decimal>',
+    ]
+
+
 def test_sql_over_files_gives_natural_types(tmp_path):
     query = (
         "SELECT id, 1.50 AS a, 0.001::DOUBLE AS b, true AS c, 'AB'::BLOB AS d,"

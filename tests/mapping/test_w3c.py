@@ -1,4 +1,9 @@
-"""The W3C R2RML test cases, through `siipipe map`, on MariaDB and on SQLite."""
+"""The W3C R2RML test cases, through `siipipe map`, on MariaDB and on SQLite.
+
+Case 0011a expects triples from `{FirstName}` for a column `"FirstName"`, against R2RML section 5:
+"delimited identifiers that are not all-upper-case are not equivalent to any undelimited
+identifiers". Case 0002f follows that passage. docs/r2rml.md gives the rule that meets both.
+"""
 
 import sqlite3
 from contextlib import closing
