@@ -117,7 +117,7 @@ def _unquoted(logical: LogicalTable) -> str:
 def _read_file(scratch: Scratch, source: str) -> tuple[Table, list[str]]:
     from siipipe.sources.reading import read_source
 
-    _, reading = read_source(scratch.con, source, Path.cwd(), ReadOptions())
+    _, reading = read_source(scratch.con, source, Path.cwd(), ReadOptions(as_published=True))
     stored = scratch.new_name()
     scratch.con.execute(f"ALTER TABLE {SOURCE_TABLE} RENAME TO {stored}")
     fields = {label: Field(f"f{number}") for number, label in enumerate(reading.labels)}

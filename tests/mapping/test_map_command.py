@@ -73,6 +73,18 @@ def test_an_untidy_file_is_read_under_the_models_only_table_name(tmp_path):
     ]
 
 
+def test_an_html_description_is_mapped_as_published(tmp_path):
+    page = "<b>TIPO:</b> rapida<br><b>PRESE:</b> 2"
+    lines = mapped_csv(tmp_path, model('rr:column "description"'), t=f"id,description\na,{page}\n")
+    assert objects_of(lines) == [f'"{page}"']
+
+
+def test_a_file_with_positions_has_lon_and_lat(tmp_path):
+    text = model('rr:template "{lon} {lat}" ; rr:termType rr:Literal', subject='rr:template "a"')
+    lines = mapped(tmp_path, text, "--table", CASES / "06-undeclared-prefix.kml")
+    assert objects_of(lines) == ['"11.27 43.765"']
+
+
 def test_files_are_joined(tmp_path):
     tables = {"stops": "id,road\n1,R1\n2,\n3,R9\n", "roads": "code,name\nR1,Pruno\n,Olmo\n"}
     assert mapped_csv(tmp_path, STOPS, **tables) == STOP_ON_ROAD
