@@ -21,6 +21,15 @@ CONFIG = """\
 # records = hbase://host:9090
 # database = mysql://user:${PASSWORD}@host:3306/db
 # triples = rdf4j+http://host:7200/repositories/city
+
+# Told when a process starts failing, is held by the guard, or recovers.
+# webhook = ${WEBHOOK_URL}
+
+# The console: its base map, and what it needs to be reached from other machines.
+# tiles = https://tiles.example.org/{z}/{x}/{y}.png
+# tiles_credit = © OpenStreetMap contributors
+# console_password = ${CONSOLE_PASSWORD}
+# console_hosts = siipipe.example.org
 """
 
 

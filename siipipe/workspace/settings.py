@@ -40,6 +40,12 @@ class Settings:
     database: str = field(default="", repr=False)
     triples: str = field(default="", repr=False)
     table_prefix: str = ""
+    webhook: str = field(default="", repr=False)
+    console_password: str = field(default="", repr=False)
+    console_hosts: str = ""
+    tiles: str = field(default="", repr=False)
+    tiles_credit: str = ""
+    max_query_seconds: int = 30
     limits: Limits = field(default_factory=Limits)
     process_defaults: dict[str, str] = field(default_factory=dict)
 
