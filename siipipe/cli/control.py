@@ -6,6 +6,7 @@ import typer
 
 from siipipe.cli.output import AsJson, Name, Names, print_json, say, show
 from siipipe.errors import SiipipeError
+from siipipe.wording import counted
 
 if TYPE_CHECKING:
     from siipipe.workspace.layout import Process
@@ -22,7 +23,7 @@ def approve(name: Name) -> None:
     from siipipe.pipeline import control
 
     manifest = control.approve(_process(name))
-    show(f"{name}: approved {manifest.outline.records} records ({manifest.counts})")
+    show(f"{name}: approved {counted(manifest.outline.records, 'record')} ({manifest.counts})")
     say(f"Next: siipipe run {name}")
 
 

@@ -116,8 +116,3 @@ def _problems(con: DuckDBPyConnection) -> list[str]:
     more = rows[0][2] - len(rows) if rows else 0
     shown = [f"{place}: {problem}" for place, problem, _ in rows]
     return shown + [f"{more:,} more records have problems."] * bool(more)
-
-
-# Until every command has moved to cli.output.
-_one_line = one_line
-_print_columns = print_columns

@@ -7,6 +7,7 @@ import typer
 
 from siipipe.cli.output import Name, one_line, say, show
 from siipipe.errors import SiipipeError
+from siipipe.wording import counted
 
 if TYPE_CHECKING:
     from siipipe.pipeline.trial import Preview
@@ -49,7 +50,7 @@ def add(
     say(f"Wrote {process.file}:")
     print(_without_secrets(draft.text, source))
     if draft.sample:
-        say(f"{draft.sample.shaped.outline.records} records. The first gives:")
+        say(f"{counted(draft.sample.shaped.outline.records, 'record')}. The first gives:")
         _print_preview(draft.sample)
     else:
         say(f"Warning: as it stands, a run will fail. {draft.fault}")

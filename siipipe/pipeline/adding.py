@@ -158,7 +158,7 @@ def _account_for_the_rest(proposal: Proposal, names: list[str], reading: Reading
         "The position comes from": reading.positional,
         "Made up by the exporter, and left out": reading.generated,
         **{
-            f"The {role} comes from": with_role(role, left)[:1]
+            f"The {role}, which km4cityX.ttl publishes, comes from": with_role(role, left)[:1]
             for role in ("city", "province", "description")
         },
         "Kept in the history, and not published": reading.labels,

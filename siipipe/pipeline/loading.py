@@ -14,6 +14,7 @@ from siipipe.pipeline.slimming import slim
 from siipipe.pipeline.triples import has_stamp, patches_up_to, whole_graph
 from siipipe.stores.opening import open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
+from siipipe.wording import counted
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import GraphFolder, graph_folders, iso_time
 
@@ -62,7 +63,7 @@ def load_graph(
     with shared_graphs_following(store, process, scratch, changes=not is_loaded, repair=replace):
         if start is None:
             store.replace(wanted, whole_graph(process, graph))
-            news = f"{graph.manifest.triples} triples loaded"
+            news = f"{counted(graph.manifest.triples, 'triple')} loaded"
         else:
             news = None if is_loaded else _apply_patches(store, process, start, graph, scratch)
         is_published = has_stamp(process.current, graph) and live_graph(process) == graph
@@ -87,4 +88,4 @@ def _apply_patches(
     with sql.connect(scratch) as con:
         delta = net_change(con, patches_up_to(process, graph, after=start.name))
         store.apply(wanted_marker(process, graph), delta.removed, delta.added)
-    return f"{delta.added_count} triples added, {delta.removed_count} removed"
+    return f"{counted(delta.added_count, 'triple')} added, {delta.removed_count} removed"

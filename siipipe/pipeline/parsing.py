@@ -21,6 +21,7 @@ from siipipe.pipeline.recipes import Setup, keep_recipe, todays_setup
 from siipipe.pipeline.runs import Receipt, Run
 from siipipe.records.changes import compare
 from siipipe.records.guard import objections
+from siipipe.wording import counted
 from siipipe.workspace.rollbacks import lift_rollback
 from siipipe.workspace.versions import (
     Edition,
@@ -62,7 +63,9 @@ def parse(run: Run, time: datetime | None = None) -> Receipt:
     newest = newest_edition(process)
     assert newest, "a first download makes a version or fails"
     note_version(process, newest.manifest, is_check)
-    return Receipt(f"{newest.manifest.outline.records} records: {news or 'unchanged'}", True)
+    return Receipt(
+        f"{counted(newest.manifest.outline.records, 'record')}: {news or 'unchanged'}", True
+    )
 
 
 def _current_arrival(run: Run) -> Arrival:

@@ -144,8 +144,9 @@ def _reshape(sheet: Sheet, setup: Setup) -> list[Problem]:
     compute_fields(sheet, setup.settings.fields)
     problems = keep_where(sheet, setup.settings.where) if setup.settings.where else []
     records = f"SELECT ordinal, concat_ws(': ', place, problem) AS example FROM {SOURCE_TABLE}"
+    # A missing position is reported later, unless a correction or the register supplies one.
     return problems + find_problem(
-        sheet.con, "faulty records", f"{records} WHERE problem IS NOT NULL"
+        sheet.con, "faulty records", f"{records} WHERE problem NOT LIKE '%has no position'"
     )
 
 

@@ -49,11 +49,17 @@ def with_role(role: str, labels: Iterable[str]) -> list[str]:
 
 
 def _rank(role: str, label: str) -> int:
-    is_cut = len(label) == SHAPEFILE_LABEL_LENGTH and len(squash(label)) > 7
-    for rank, known in enumerate(map(squash, role_labels()[role])):
-        if known == squash(label) or (is_cut and known.startswith(squash(label))):
-            return rank
-    return -1
+    known = [squash(one) for one in role_labels()[role]]
+    return known.index(_uncut(label)) if _uncut(label) in known else -1
+
+
+@cache
+def _uncut(label: str) -> str:
+    """A label that a shapefile has cut stands for the shortest known one that starts so."""
+    if len(label) != SHAPEFILE_LABEL_LENGTH or len(squash(label)) < 8:
+        return squash(label)
+    known = (squash(one) for labels in role_labels().values() for one in labels)
+    return min((one for one in known if one.startswith(squash(label))), key=len, default="")
 
 
 def column_names(labels: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, str]:

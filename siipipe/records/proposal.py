@@ -155,7 +155,7 @@ def _likeliest_name(profiles: list[Profile], kind_words: list[str]) -> str | Non
         and not one.is_labelled("person_label")
         and not any(one.looks_like(hint, 0.5) for hint in _VALUE_HINTS)
     ]
-    named = [one for one in texts if is_named(one) and 3 * one.distinct > one.filled]
+    named = [one for one in texts if is_named(one) and 5 * one.distinct > one.filled]
     return f"{{{max(named, key=lambda one: one.distinct).label}}}" if named else None
 
 

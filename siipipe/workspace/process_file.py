@@ -91,6 +91,8 @@ def _check_values(parsed: ProcessFile) -> None:
             )
     if parsed.categories and "{" not in (parsed.category or ""):
         raise SiipipeError('[categories] needs a field to look at, such as category = "{TIPO}"')
+    if re.search(r'[\s<>"{}|\\^`]', parsed.graph or ""):
+        raise SiipipeError("`graph` must be an IRI or a name under `base_iri`, with no spaces")
     if parsed.iri and not re.fullmatch(r"[^{}]*(\{[^{}]+\}[^{}]*)+", parsed.iri):
         raise SiipipeError('`iri` must name a field, such as iri = "eCharging_{Matricola}"')
 
