@@ -6,13 +6,15 @@ python -m benchmarks.servers [--records N] [rdf4j] [fuseki] [virtuoso] [oxigraph
 
 import argparse
 import multiprocessing
-import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import luigi
+
 from benchmarks.placemarks import write_kmz
+from siipipe.pipeline.runs import STEPS
 from tests.services.deployment import Deployment
 from tests.services.fixtures import TRIPLE_SERVERS, MySQLSchema, running, server_settings
 from tests.services.relay import relay
@@ -39,27 +41,23 @@ class Tally:
         return count
 
 
-def step_ends(root: Path) -> dict[str, float]:
-    os.chdir(root)
-    from siipipe.tasks.launch import run_processes
-
+def step_ends(city: Deployment) -> dict[str, float]:
     ends: dict[str, float] = {}
-    (run,) = run_processes(
-        ["chargers"],
-        offline=False,
-        workers=1,
-        on_step=lambda _, step: ends.update({step: time.time()}),
-    )
-    if run.failure():
-        raise SystemExit(run.failure())
-    return ends
+
+    @luigi.Task.event_handler(luigi.Event.SUCCESS)
+    def note(task: luigi.Task) -> None:
+        ends[task.task_family] = time.time()
+
+    luigi.configuration.get_config().set("core", "local_scheduler", "true")
+    city.ok("run", "chargers")
+    return {step: ends[step] for step in STEPS}
 
 
-def timed_run(root: Path) -> dict[str, float]:
+def timed_run(city: Deployment) -> dict[str, float]:
     """Seconds for each step, in a new interpreter. The first includes starting it."""
     start = time.time()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        ends = pool.submit(step_ends, root).result()
+        ends = pool.submit(step_ends, city).result()
     starts = [start, *ends.values()]
     seconds = {step: end - begin for (step, end), begin in zip(ends.items(), starts, strict=False)}
     return seconds | {"Total": starts[-1] - start}
@@ -74,7 +72,7 @@ def measure(root: Path, triples: str, records: int, mysql: MySQLSchema) -> list[
         city.configure(records=hbase, triples=store)
         for run, changed in (("first load", 0.0), ("refresh", CHANGED)):
             write_kmz(root / "chargers.kmz", records, streets=STREETS, changed_fraction=changed)
-            seconds = {step: f"{taken:.1f} s" for step, taken in timed_run(root).items()}
+            seconds = {step: f"{taken:.1f} s" for step, taken in timed_run(city).items()}
             written = {"HBase rows": f"{rows.take():,}", "Triples sent": f"{lines.take():,}"}
             table.append({"Triple store": triples, "Run": run} | seconds | written)
             found = int(city.select(COUNT_OFF)[0]["n"])

@@ -27,5 +27,4 @@ def _check_scheduler() -> str:
     from siipipe.tasks.luigi_setup import choose_scheduler
 
     choose_scheduler([])
-    is_local = core().local_scheduler  # type: ignore[no-untyped-call]
-    return "each command uses its own" if is_local else "luigid is used"
+    return "each command uses its own" if core().local_scheduler else "luigid is used"

@@ -86,6 +86,8 @@ class EmbeddedTriples:
             return self.store.query(sparql, use_default_graph_as_union=union)
         except SyntaxError as error:
             raise invalid_query(error) from None
+        except RuntimeError as error:
+            raise SiipipeError(f"The query cannot be run: {error}") from None
 
     def _bulk_load(self, graph: NamedNode, triples: Path) -> None:
         pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()

@@ -3,12 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from duckdb import DuckDBPyConnection
-from pymysql.cursors import SSCursor
 
 from siipipe import sql
 from siipipe.stores.batches import by_size, streamed_rows
@@ -18,6 +17,7 @@ from siipipe.stores.schema import MYSQL_TABLE_OPTIONS, name_of
 # An InnoDB row holds about 190 text columns. Any after these share one, as a JSON array.
 _OWN_COLUMNS = 150
 _STATEMENT_CHARS = 500_000
+_PAGE_ROWS = 2000
 
 
 class MySQLStaging:
@@ -50,17 +50,22 @@ class MySQLStaging:
 
     def read(self, process: str, con: DuckDBPyConnection, table: str) -> None:
         labels = json.loads(self.staged.get(process=process).labels)
-        columns = ", ".join(_column_names(labels))
-        with self.database.connection.connection().cursor(SSCursor) as cursor:
-            # The driver reads one value a row far faster than it reads many.
-            cursor.execute(f"SELECT JSON_ARRAY({columns}) FROM {self._table(process)} ORDER BY `#`")
-            rows = (self._cells(process, text, len(labels)) for (text,) in cursor)
-            sql.create_table(con, table, dict.fromkeys(labels, "VARCHAR"), rows)
+        rows = (self._cells(process, text, len(labels)) for text in self._texts(process, labels))
+        sql.create_table(con, table, dict.fromkeys(labels, "VARCHAR"), rows)
 
     def drop(self, process: str) -> None:
         self.database.check_names_free(self._table(process), name_of(self.staged))
         self.staged.delete_by_id(process)
         self._run(f"DROP TABLE IF EXISTS {self._table(process)}")
+
+    def _texts(self, process: str, labels: Sequence[str]) -> Iterator[str | None]:
+        """Each row as JSON, since the driver reads one value a row far faster than many."""
+        query = f"SELECT `#`, JSON_ARRAY({', '.join(_column_names(labels))})"
+        query += f" FROM {self._table(process)} WHERE `#` > {{}} ORDER BY `#` LIMIT {_PAGE_ROWS}"
+        last = 0
+        while page := self._run(query.format(last)).fetchall():
+            yield from (text for _, text in page)
+            last = page[-1][0]
 
     def _cells(self, process: str, text: str | None, width: int) -> Any:
         if text is None:

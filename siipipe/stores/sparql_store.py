@@ -78,7 +78,10 @@ class SparqlStore:
         words = keywords(sparql)
         form = {"query": sparql} if "FROM" in words else self.over_all_graphs(sparql)
         if words.isdisjoint({"CONSTRUCT", "DESCRIBE"}):
-            return self.results(form)
+            # Read to the end now: a server that gives up halfway has already sent status 200.
+            with self._reading():
+                whole = self.results(form).serialize(format=QueryResultsFormat.JSON)
+            return pyoxigraph.parse_query_results(whole, QueryResultsFormat.JSON)
         # A QueryTriples can only come from a store.
         store = pyoxigraph.Store()
         store.extend(self.triples(form))

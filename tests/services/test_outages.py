@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import threading
 
 import pytest
 
@@ -34,10 +35,13 @@ def server(request):
 def test_a_stopped_server_is_reported_and_the_next_run_ends_right(tmp_path, server):
     key, step, kind = OUTAGES[server.name]
     path = f"/{MySQLSchema(server).name}" if key == "database" else ""
+    stopping = threading.Lock()
 
     def stop_at_the_new_name(sent: bytes) -> bool:
         if b"Renamed" in sent:
-            server.stop()
+            with stopping:
+                # On a local disk, HBase's log does not outlive a kill.
+                server.stop(signal.SIGTERM if server.name == "hbase" else signal.SIGKILL)
         return True
 
     city = Deployment(tmp_path, **{key: server.url + path})
@@ -56,7 +60,8 @@ def test_a_stopped_server_is_reported_and_the_next_run_ends_right(tmp_path, serv
     assert (row["process"], row["step"], row["kind"]) == ("p", step, kind)
     assert server.password not in said + str(row)
 
-    server.launch()
+    with stopping:
+        server.launch()
     city.configure(**{key: server.url + path})
     city.load()
     assert city.names() == {"A": "Renamed", "B": "Second"}

@@ -3,7 +3,7 @@
 import pytest
 
 from siipipe import sql
-from siipipe.errors import SiipipeError
+from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.stores.opening import open_staging
 from tests.services.fixtures import workspace_with
 
@@ -82,3 +82,17 @@ def test_mysql_names_the_setting_that_a_huge_record_needs(mysql, tmp_path, con):
         with pytest.raises(SiipipeError, match="max_allowed_packet"):
             fill(staging, con, ["wkt"], [("small",), ("x" * 17_000_000,)])
         assert staging.version("a") is None
+
+
+@pytest.mark.services
+def test_mysql_reports_a_connection_lost_while_reading(mysql, tmp_path, con, monkeypatch):
+    def kill_after_one_row(con, name, columns, rows):
+        next(rows)
+        mysql.sql(f"KILL {staging.database.connection.connection().thread_id()}")
+        list(rows)
+
+    workspace = workspace_with(tmp_path, database=mysql.url)
+    with pytest.raises(TemporaryError), open_staging(workspace) as staging:
+        fill(staging, con, ["text"], [("x",)] * 3000)
+        monkeypatch.setattr(sql, "create_table", kill_after_one_row)
+        read(staging, con)

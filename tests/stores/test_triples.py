@@ -200,6 +200,14 @@ def test_several_writers_may_work_at_once(workspace, file):
         assert [len(held(store, file, graph)) for graph in graphs] == [200] * 8
 
 
+def test_embedded_names_a_function_that_it_lacks(tmp_path):
+    with (
+        open_triples(workspace_with(tmp_path)) as store,
+        pytest.raises(SiipipeError, match="urn:f"),
+    ):
+        store.query("ASK { FILTER(<urn:f>(1)) }")
+
+
 def test_embedded_loads_in_pieces_and_hides_its_markers(tmp_path, file, monkeypatch):
     monkeypatch.setattr(embedded_triples, "_PIECE_BYTES", 10_000)
     with open_triples(workspace_with(tmp_path)) as store:
