@@ -7,6 +7,7 @@ import typer
 
 from siipipe.cli import control, doctor, history, inspect, load, reports, running, setup, streets
 from siipipe.cli.map import map_command
+from siipipe.cli.serve import serve
 from siipipe.errors import SiipipeError, explained
 
 app = typer.Typer(
@@ -39,6 +40,7 @@ for command in (
     control.remove,
     load.load,
     doctor.doctor,
+    serve,
 ):
     app.command()(command)
 app.command("import")(running.import_archive)

@@ -51,7 +51,7 @@ def deliver(workspace: Workspace) -> None:
 
 def resolve(process: Process, step: str, only_offline: bool = False) -> None:
     """Mark a step's failures as over. The rows stay."""
-    if not _failing_flag(process).exists():
+    if not is_failing(process):
         return
     with control_tables(process.workspace) as database:
         still_open = database.errors(process.name, only_open=True)
@@ -64,6 +64,10 @@ def resolve(process: Process, step: str, only_offline: bool = False) -> None:
             database.resolve_errors(process.name, over, iso_time())
     if len(over) == len(still_open):
         _failing_flag(process).unlink(missing_ok=True)
+
+
+def is_failing(process: Process) -> bool:
+    return _failing_flag(process).exists()
 
 
 def _failing_flag(process: Process) -> Path:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from siipipe import files
 from siipipe.errors import SiipipeError, explained
-from siipipe.pipeline import failures
+from siipipe.pipeline import failures, webhook
 from siipipe.workspace.layout import Process, Workspace
 from siipipe.workspace.versions import iso_time
 
@@ -35,6 +35,7 @@ STEPS = {
 }
 _SOURCE_STEPS = ("Download", "Unzip", "ParsedCSV")
 _ENDED = "ended"
+_OWN_RUN = "SIIPIPE_RUN"
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -82,6 +83,8 @@ def perform(run: Run, step: str, action: Callable[[Run], Receipt]) -> Receipt:
     except BaseException as error:
         _fail(run, step, error)
         raise
+    if step == "Loaded" and not failures.is_failing(run.process):
+        webhook.report_recovery(run.process)
     return receipt
 
 
@@ -113,6 +116,7 @@ def _fail(run: Run, step: str, error: BaseException) -> None:
         (run.folder / "failure").write_text(f"{step}: {message}", encoding="utf-8")
     with suppress(SiipipeError, OSError):
         failures.deliver(run.process.workspace)
+    webhook.report_failure(run.process, step, kind, message)
 
 
 _claims: dict[Path, FileLock] = {}
@@ -127,7 +131,13 @@ def claim(workspace: Workspace, run_id: str) -> None:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        return  # this is a worker, and its parent has the claim
+        if os.environ.get(_OWN_RUN) == run_id:
+            return  # this is a worker, and its parent has the claim
+        del _claims[path]
+        raise SiipipeError(
+            f"Another command has the run id {run_id}. Leave --run-id out."
+        ) from None
+    os.environ[_OWN_RUN] = run_id
     atexit.register(_release, workspace, run_id, os.getpid())
     recover_killed(workspace)
 
@@ -167,5 +177,6 @@ def _close(workspace: Workspace, run_id: str, was_killed: bool) -> None:
             message = f"The run {run_id} was killed. Nothing is lost: run the process again."
             failures.queue(run.process, STEPS[step].phase, step, "errorKilled", message, True)
             (run.folder / _ENDED).touch()
+            webhook.report_failure(run.process, step, "errorKilled", message)
     shutil.rmtree(workspace.runs / run_id, ignore_errors=True)
     (workspace.runs / f"{run_id}.lock").unlink(missing_ok=True)

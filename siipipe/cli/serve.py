@@ -1,0 +1,23 @@
+"""`serve`."""
+
+from typing import Annotated
+
+import typer
+
+from siipipe.cli.output import say
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8090,
+    host: Annotated[
+        str, typer.Option(help="Any address but loopback needs `console_password`.")
+    ] = "127.0.0.1",
+    schedule: Annotated[
+        bool, typer.Option("--schedule", help="Also run each process when it is due.")
+    ] = False,
+) -> None:
+    """Serve the console, with /sparql, /metrics and the change feed."""
+    from siipipe.console import server
+    from siipipe.workspace.layout import open_workspace
+
+    server.serve(open_workspace(), host, port, schedule, say)

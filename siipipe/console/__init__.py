@@ -1,0 +1,1 @@
+"""The web console: thin pages over the functions that the commands call."""

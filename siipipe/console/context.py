@@ -1,0 +1,78 @@
+"""What the pages share: the workspace, and the parts of a request that several of them read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from flask import abort, current_app, g, render_template, request
+
+from siipipe.console.health import Health
+from siipipe.console.jobs import Jobs
+from siipipe.errors import SiipipeError
+from siipipe.pipeline.status import statuses
+from siipipe.workspace.layout import Process, Workspace
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True)
+class Console:
+    workspace: Workspace
+    jobs: Jobs
+    health: Health
+
+
+def console() -> Console:
+    shared: Console = current_app.extensions["siipipe"]
+    return shared
+
+
+@contextmanager
+def or_not_found() -> Iterator[None]:
+    try:
+        yield
+    except SiipipeError as error:
+        abort(404, str(error))
+
+
+def find_process(name: str) -> Process:
+    with or_not_found():
+        return console().workspace.known_process(name)
+
+
+def process_page(template: str, process: Process, **values: Any) -> str:
+    """A page under the process's heading, which shows its state and its run."""
+    # Before the status: a run that ends between the two is then noticed by the page.
+    g.activity = console().jobs.activity()
+    [status] = statuses(process.workspace, [process])
+    outcome = console().jobs.outcomes.pop(process.name, None)
+    return render_template(template, process=process, status=status, outcome=outcome, **values)
+
+
+@dataclass(frozen=True)
+class Page:
+    total: int
+    number: int
+
+    @classmethod
+    def of(cls, total: int) -> "Page":
+        """The page that the request asks for, or the nearest that there is."""
+        wanted = request.args.get("page", 1, type=int)
+        return cls(total, max(1, min(wanted, -(-total // PAGE_SIZE))))
+
+    @property
+    def start(self) -> int:
+        return (self.number - 1) * PAGE_SIZE
+
+    @property
+    def end(self) -> int:
+        return min(self.start + PAGE_SIZE, self.total)
+
+    @property
+    def sql(self) -> str:
+        return f"LIMIT {PAGE_SIZE} OFFSET {self.start}"
+
+
+def search_text() -> str:
+    return request.args.get("q", "").replace("\0", "").strip()

@@ -1,0 +1,100 @@
+"""How values are written on a page. Everything here escapes what it is given."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import request
+from markupsafe import Markup, escape
+
+from siipipe.prefixes import PREFIXES
+from siipipe.workspace.versions import iso_time, version_time
+
+STEP_WORDS = {
+    "Download": "Downloading",
+    "Unzip": "Unpacking",
+    "ParsedCSV": "Reading and comparing",
+    "HBaseLoaded": "Storing the records",
+    "Staged": "Staging",
+    "TriplesTTL": "Making triples",
+    "Loaded": "Loading the graph",
+}
+_UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
+_PREFIX_OF = {iri: prefix for prefix, iri in reversed(PREFIXES.items())}
+_IRI = re.compile(r"<([^<>]*[/#])([\w-]+)>$")
+
+
+def wants_page() -> bool:
+    """Browsers ask for HTML by name; programs take anything."""
+    return request.accept_mimetypes["text/html"] > request.accept_mimetypes["application/x-other"]
+
+
+def here(**changes: object) -> str:
+    """This page's address with other parameters, from its first page."""
+    wanted = request.args.to_dict() | {"page": None} | changes
+    return "?" + urlencode({name: value for name, value in wanted.items() if value})
+
+
+def number(count: int | None) -> str:
+    return "–" if count is None else f"{count:,}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def ago(time: str | None, is_plan: bool = False) -> Markup:
+    if not time:
+        return Markup("–")
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
+    spans = (f"{abs(seconds) / size:.0f} {unit}" for unit, size in _UNITS if abs(seconds) >= size)
+    span = next(spans, None)
+    if is_plan:
+        words = f"in {span}" if span and seconds < 0 else "due now"
+    else:
+        words = f"{span} ago" if span else "just now"
+    exact = escape(time)
+    return Markup(f'<time datetime="{exact}" title="{exact}">{words}</time>')
+
+
+def dated(time: str) -> str:
+    """An ISO time or a version's name."""
+    moment = datetime.fromisoformat(time) if ":" in time else version_time(time)
+    return iso_time(moment)[:16].replace("T", " ")
+
+
+def prose(message: object) -> Markup:
+    """A message, whose `names` are set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+
+
+def breakable(name: str) -> Markup:
+    return escape(name).replace("_", Markup("_<wbr>"))
+
+
+def term(text: str) -> str:
+    """An N-Triples term, with a prefix for its IRI or its datatype's."""
+    return _IRI.sub(
+        lambda iri: f"{_PREFIX_OF[iri[1]]}:{iri[2]}" if iri[1] in _PREFIX_OF else iri[0], text
+    )
+
+
+def by_subject(triples: list[str]) -> dict[str, list[list[str]]]:
+    grouped: dict[str, list[list[str]]] = {}
+    for line in triples:
+        subject, *rest = triple_terms(line)
+        grouped.setdefault(subject, []).append(rest)
+    return dict(sorted(grouped.items(), key=lambda item: item[0].strip("<>")))
+
+
+def triple_terms(line: str) -> list[str]:
+    return line.removesuffix(" .").split(" ", 2)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (number, counted, ago, dated, prose, breakable, term, by_subject)
+}
+GLOBALS = {"here": here, "STEP_WORDS": STEP_WORDS}

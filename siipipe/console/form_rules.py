@@ -1,0 +1,88 @@
+"""What a process file may say when it comes from the web form, which is a remote interface.
+
+Whatever an operator wrote on disk may stay. Only what the form changes is checked.
+"""
+
+import re
+from pathlib import Path
+
+from siipipe.console.hiding import HIDDEN
+from siipipe.errors import SiipipeError
+from siipipe.pipeline.recipes import register_name
+from siipipe.sources.http_addresses import is_web_address
+from siipipe.workspace.layout import Workspace
+from siipipe.workspace.process_file import ProcessFile
+
+_DATA = "csv tsv txt xlsx xls ods json jsonl ndjson geojson kml kmz gml xml gpx gpkg shp zip gz"
+_DATA_SUFFIXES = frozenset(f".{suffix}" for suffix in _DATA.split())
+_OWN_FOLDERS = ("data/processes", "data/stores", "data/state", "data/runs")
+_PRIVATE_NAME = re.compile(r"^\.|secret(?!ar)|credential|passw|token", re.IGNORECASE)
+_ON_DISK = "Edit the process file on the server for that."
+
+
+def check_edit(workspace: Workspace, old: ProcessFile | None, new: ProcessFile) -> None:
+    old = old or ProcessFile(source="")
+    if new.transform not in (None, old.transform):
+        raise SiipipeError(f"The console cannot set `transform`, which runs code. {_ON_DISK}")
+    if (new.source, new.headers) != (old.source, old.headers):
+        _check_request(workspace, new)
+    register = register_name(workspace, new)
+    if (
+        register not in (None, "toponimo", register_name(workspace, old))
+        and new.streets is not True
+    ):
+        _check_file(workspace, "streets", str(register), _DATA_SUFFIXES)
+    if new.model and new.model != old.model:
+        for place in (new.model, str(workspace.models / new.model)):
+            _check_file(workspace, "model", place, frozenset([".ttl"]))
+    for key in ("crs", "streets_crs"):
+        # PROJ's own syntax can name files.
+        if (crs := getattr(new, key)) != getattr(old, key) and not re.fullmatch(
+            r"[\w:]*", crs or ""
+        ):
+            raise SiipipeError(f"Here `{key}` must be a code, such as EPSG:3003. {_ON_DISK}")
+
+
+def _check_request(workspace: Workspace, new: ProcessFile) -> None:
+    """A secret goes only where the operator who wrote it meant it to go."""
+    sent = [new.source, *new.headers.values()]
+    if any("${" in text for text in sent):
+        raise SiipipeError(
+            "The console cannot set or change a `source` or `headers` that use an environment"
+            f" variable. {_ON_DISK}"
+        )
+    if any(HIDDEN in text for text in sent):
+        raise SiipipeError(
+            f"`source` or `headers` has changed, so the values shown as {HIDDEN} are not carried"
+            " over. Type them again, or undo that change."
+        )
+    if not is_web_address(new.source.strip()):
+        _check_file(workspace, "source", new.source.strip(), _DATA_SUFFIXES)
+
+
+def _check_file(workspace: Workspace, key: str, name: str, suffixes: frozenset[str]) -> None:
+    is_plain = name.isprintable() and not re.match(r"~|\w\w+:", name) and len(name.encode()) < 256
+    path = workspace.root / name
+    if not (is_plain and ".." not in Path(name).parts and _is_open(workspace, path)):
+        raise SiipipeError(
+            f"Here `{key}` can name only a data file inside the workspace"
+            f"{', or an http or https address' if key == 'source' else ''}. {_ON_DISK}"
+        )
+    # A Shapefile is read with the files that share its name.
+    is_shapefile = path.suffix.lower() == ".shp"
+    beside = [one for one in path.parent.glob("*") if one.stem == path.stem] if is_shapefile else []
+    if path.resolve().suffix.lower() not in suffixes or any(one.is_symlink() for one in beside):
+        raise SiipipeError(
+            f"Here `{key}` can name only a file that ends in {', '.join(sorted(suffixes))}."
+            f" {_ON_DISK}"
+        )
+
+
+def _is_open(workspace: Workspace, path: Path) -> bool:
+    root, real = workspace.root.resolve(), path.resolve()
+    if not real.is_relative_to(root):
+        return False
+    inside = Path(str(real.relative_to(root)).lower())
+    return not any(map(inside.is_relative_to, _OWN_FOLDERS)) and not any(
+        map(_PRIVATE_NAME.search, inside.parts)
+    )

@@ -1,0 +1,119 @@
+"""A process's records, on a map and in a table, and the page of one record."""
+
+import json
+from typing import Any
+
+from flask import Blueprint, request
+
+from siipipe import files, sql
+from siipipe.console.context import Page, find_process, or_not_found, process_page, search_text
+from siipipe.console.places import map_view, markers
+from siipipe.errors import SiipipeError
+from siipipe.pipeline.history import (
+    Row,
+    history_until,
+    public_record,
+    record_life,
+    records_sql,
+    rows_of,
+    version_rows,
+)
+from siipipe.pipeline.recipes import kept_recipe
+from siipipe.pipeline.triples import map_stored
+from siipipe.record_table import latest_sql
+from siipipe.workspace.layout import Process
+from siipipe.workspace.versions import Edition, editions
+
+pages = Blueprint("records", __name__)
+
+
+@pages.get("/processes/<name>")
+def records(name: str) -> str:
+    process = find_process(name)
+    history = _chosen_history(process)
+    if not history:
+        return process_page("unrun.html", process)
+    found, manifest = _found_sql(history), history[-1].manifest
+    with sql.connect() as con:
+        con.execute(f"CREATE TABLE found AS SELECT key, name, fullAddress FROM ({found})")
+        page = Page.of(sql.scalar(con, "SELECT count(*) FROM found"))
+        shown = con.execute(f"SELECT key FROM found {ORDER} {page.sql}").fetchall()
+        rows = rows_of(con, f"{with_keys(history, [key for (key,) in shown])} {ORDER}")
+    return process_page(
+        "records.html",
+        process,
+        manifest=manifest,
+        number=len(history),
+        versions=version_rows(process),
+        labels=[label for label in manifest.labels if manifest.outline.filled.get(label)],
+        rows=[public_record(row) for row in rows],
+        page=page,
+    )
+
+
+@pages.get("/processes/<name>/map.json")
+def places(name: str) -> dict[str, Any]:
+    with sql.connect() as con:
+        return map_view(con, _found_sql(_chosen_history(find_process(name))))
+
+
+@pages.get("/processes/<name>/record")
+def record(name: str) -> str:
+    process = find_process(name)
+    with or_not_found():
+        life = record_life(process, request.args.get("key", "").replace("\0", ""))
+    row, triples, fault = _stored_record(process, life[-1]["key"])
+    return process_page(
+        "record.html",
+        process,
+        row=row,
+        fields=public_record(row)["fields"],
+        life=life[::-1],
+        markers=markers([row | ({"kind": "removed"} if row["change"] == "removed" else {})]),
+        triples=triples,
+        fault=fault,
+    )
+
+
+ORDER = "ORDER BY name, fullAddress, key"
+
+
+def with_keys(history: list[Edition], keys: list[str]) -> str:
+    listed = ", ".join(map(sql.literal, keys or [None]))
+    return f"FROM ({records_sql(history)}) WHERE key IN ({listed})"
+
+
+def _chosen_history(process: Process) -> list[Edition]:
+    with or_not_found():
+        version = request.args.get("version")
+        return history_until(process, version) if version else editions(process)
+
+
+def _found_sql(history: list[Edition]) -> str:
+    """The records that have every word of the search, in a value, the name or the key."""
+    conditions = ["true"]
+    for word in search_text().lower().split()[:10]:
+        # A look at the JSON's own text rules most records out without parsing it.
+        in_json = sql.literal(json.dumps(word, ensure_ascii=False)[1:-1])
+        values = "array_to_string(json_extract_string(fields, '$.*'), ' ')"
+        conditions.append(f"""(
+            contains(lower(concat_ws(' ', key, name)), {sql.literal(word)}) OR CASE
+            WHEN contains(lower(fields), {in_json})
+            THEN contains(lower({values}), {sql.literal(word)}) ELSE false END)""")
+    return f"FROM ({records_sql(history)}) WHERE {' AND '.join(conditions)}"
+
+
+def _stored_record(process: Process, key: str) -> tuple[Row, list[str], str | None]:
+    """Its last row, and its triples or why it has none. Mapping it spares the triple store."""
+    history = editions(process)
+    recipe, labels = kept_recipe(history[-1]), history[-1].manifest.all_labels
+    model = files.read_text(process.workspace.ingredients / recipe.ingredients["model"].sha256)
+    with sql.connect() as con:
+        latest = latest_sql([edition.changes for edition in history])
+        con.execute(f"CREATE TABLE stored AS FROM ({latest}) WHERE key = {sql.literal(key)}")
+        [row], out = rows_of(con, "FROM stored"), sql.scratch_folder(con) / "record.nt"
+        try:
+            map_stored(con, process, recipe, model, labels, history, out)
+        except SiipipeError as error:
+            return row, [], str(error)
+        return row, sorted(line.decode() for line in out.read_bytes().splitlines()), None
