@@ -103,7 +103,7 @@ def difference(before: list[Edition], after: list[Edition]) -> dict[str, list[Ro
         )
     for key in sorted(olds.keys() | news.keys()):
         change = "added" if key not in olds else "modified" if key in news else "removed"
-        found[change].append(_entry(olds.get(key), news.get(key)))
+        found[change].append(change_entry(olds.get(key), news.get(key)))
     return found
 
 
@@ -124,7 +124,7 @@ def record_life(process: Process, key: str) -> list[Row]:
             raise SiipipeError(f"{process.name} has never had a record `{key}`. {hint}")
     return [
         {"version": row["version"], "change": row["change"]}
-        | _entry(old if row["change"] == "modified" else None, row)
+        | change_entry(old if row["change"] == "modified" else None, row)
         for old, row in zip([None, *rows], rows, strict=False)
     ]
 
@@ -149,7 +149,7 @@ def public_record(row: Row) -> Row:
     }
 
 
-def _entry(old: Row | None, new: Row | None) -> Row:
+def change_entry(old: Row | None, new: Row | None) -> Row:
     if not (old and new):
         return public_record(old or new or {})
     entry = public_record(new)

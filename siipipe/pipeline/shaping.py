@@ -23,6 +23,7 @@ from siipipe.records.sheet import Sheet, blank_placeholders, compute_fields, kee
 from siipipe.records.templates import template_fields
 from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
 from siipipe.sql import literal, scalar, scratch_folder
+from siipipe.streets.matcher import TOWN_UNKNOWN
 from siipipe.workspace.versions import Download, Edition, newest_edition
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def shape_records(
     kind = category_of([published_name, setup.process.name, reading.title or ""], categories)
     usable = [label for label in sheet.labels if filled[label]]
     semantics = Semantics(sheet, setup.settings, categories, kind, usable)
-    problems += _assign_keys(semantics, setup)
+    problems += _assign_keys(semantics, setup, reading.positional)
     problems += _correct(sheet, setup)
     problems += _describe(semantics, setup)
     outline = Outline(
@@ -150,7 +151,7 @@ def _reshape(sheet: Sheet, setup: Setup) -> list[Problem]:
     )
 
 
-def _assign_keys(semantics: Semantics, setup: Setup) -> list[Problem]:
+def _assign_keys(semantics: Semantics, setup: Setup, positional: list[str]) -> list[Problem]:
     sheet, key = semantics.sheet, setup.settings.key
     declared = [semantics.render(f"{{{label}}}", "key") for label in key]
     sheet.con.execute(f"""
@@ -159,7 +160,11 @@ def _assign_keys(semantics: Semantics, setup: Setup) -> list[Problem]:
             lat AS source_lat, wkt, {identity.declared_key_sql(declared)} AS declared_key,
             CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
         FROM {SOURCE_TABLE}""")
-    return identity.declare_keys(sheet.con, key) if key else identity.infer_keys(sheet.con)
+    if key:
+        return identity.declare_keys(sheet.con, key)
+    return identity.infer_keys(
+        sheet.con, [find_label(label, sheet.values) or label for label in positional]
+    )
 
 
 def _correct(sheet: Sheet, setup: Setup) -> list[Problem]:
@@ -204,5 +209,11 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
     records = "SELECT ordinal, concat_ws(' ', key, fullAddress) AS example FROM edition"
     return [
         *find_problem(con, "records with no position", f"{records} WHERE lon IS NULL"),
+        *find_problem(
+            con,
+            "addresses not linked, since no `city` says which town the register covers",
+            f"{records} SEMI JOIN (FROM street_links WHERE reason = {literal(TOWN_UNKNOWN)})"
+            " USING (ordinal)",
+        ),
         *find_problem(con, "streets to review", f"{records} WHERE streetStatus = 'review'"),
     ]

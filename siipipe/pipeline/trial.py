@@ -8,6 +8,7 @@ import msgspec
 
 from siipipe import sql
 from siipipe.pipeline.fetching import accepted_download
+from siipipe.pipeline.history import Row, rows_of
 from siipipe.pipeline.recipes import Setup, todays_setup
 from siipipe.pipeline.shaping import Shaped, recall_records, shape_download
 from siipipe.pipeline.triples import map_stored
@@ -25,6 +26,7 @@ class Preview(NamedTuple):
     shaped: Shaped
     triples: list[str]
     warnings: list[str]
+    records: list[Row]  # the first few hundred, in the stored shape
 
 
 def fetch_for_trial(process: Process, settings: ProcessFile, folder: Path) -> tuple[Path, Download]:
@@ -72,4 +74,5 @@ def _map_first(con: DuckDBPyConnection, setup: Setup, shaped: Shaped, count: int
     path, labels = sql.scratch_folder(con) / "preview.nt", [*shaped.labels, *shaped.computed]
     report = map_stored(con, setup.process, setup.recipe, setup.text("model"), labels, [], path)
     triples = sorted(line.decode() for line in path.read_bytes().splitlines())
-    return Preview(shaped, triples, [*shaped.warnings, *report.warnings])
+    records = rows_of(con, "FROM edition ORDER BY ordinal LIMIT 500")
+    return Preview(shaped, triples, [*shaped.warnings, *report.warnings], records)

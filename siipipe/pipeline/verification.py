@@ -15,6 +15,7 @@ from siipipe.pipeline.recipes import kept_recipe
 from siipipe.pipeline.shared_graphs import loaded_versions, shared_graphs
 from siipipe.pipeline.triples import patches_up_to
 from siipipe.record_table import latest_sql
+from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
 from siipipe.workspace.layout import Process, Workspace
@@ -132,10 +133,12 @@ def _stored_differences(
 ) -> list[str]:
     dump = sql.scratch_folder(con) / "dump.nt"
     store.dump(graph, dump)
-    return _differences(con, expected, dump, f"the graph <{graph}>")
+    return _differences(con, expected, dump, f"the graph <{graph}>", store.rounds_numbers)
 
 
-def _differences(con: DuckDBPyConnection, expected: Path, found: Path, where: str) -> list[str]:
+def _differences(
+    con: DuckDBPyConnection, expected: Path, found: Path, where: str, rounded: bool = False
+) -> list[str]:
     import duckdb
 
     if not found.exists():
@@ -143,7 +146,11 @@ def _differences(con: DuckDBPyConnection, expected: Path, found: Path, where: st
     sides = lines_sql([expected]), lines_sql([found])
     try:
         lacking, extra = (
-            _by_value(con.execute(f"{one} EXCEPT {other}").fetchall())
+            by_value(
+                sql.scalar(con, f"SELECT string_agg(line, chr(10)) FROM ({one} EXCEPT {other})")
+                or "",
+                rounded=rounded,
+            )
             for one, other in (sides, sides[::-1])
         )
     except (SyntaxError, duckdb.InvalidInputException) as error:
@@ -153,15 +160,6 @@ def _differences(con: DuckDBPyConnection, expected: Path, found: Path, where: st
     return _named(f"{where} lacks", sorted(lacking - extra)) + _named(
         f"{where} has also", sorted(extra - lacking)
     )
-
-
-def _by_value(lines: list[tuple[str | None]]) -> set[str]:
-    """Stores respell values, 1.50 as 1.5. A pass through one gives both sides one spelling."""
-    from pyoxigraph import RdfFormat, Store
-
-    store = Store()
-    store.load("\n".join(line for (line,) in lines if line), RdfFormat.N_TRIPLES)
-    return {str(quad.triple) for quad in store}
 
 
 def _named(what: str, items: list[str]) -> list[str]:

@@ -40,7 +40,10 @@ def read_corrections(text: str, name: str) -> list[Correction]:
 
 def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Problem]:
     """Reads the table `keys`. Besides the source's fields, `lon` and `lat` can be corrected."""
-    targets = {"lon": "lon", "lat": "lat"} | sheet.published
+    targets = {
+        label: text for label, text in sheet.published.items() if label.lower() not in _DEGREES
+    }
+    targets |= {axis: axis for axis in _DEGREES}
     rows = [
         (number, fix.key, find_label(fix.field, targets), fix.published, fix.corrected)
         for number, fix in enumerate(corrections)
@@ -56,7 +59,7 @@ def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Probl
         )
         applied.update(row[0] for row in sheet.con.execute(matches).fetchall())
         column = sheet.add_column(matches)
-        if label in sheet.published:
+        if label not in _DEGREES:
             sheet.values[label] = f"nullif(coalesce({column}, {sheet.values[label]}), '')"
         else:
             _check_degrees(label, [value for _, _, own, _, value in rows if own == label])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
+from functools import partial
 from typing import TYPE_CHECKING
 
 from siipipe.errors import SiipipeError
-from siipipe.record_table import SOURCE_COLUMNS
 from siipipe.records.problems import Problem, find_problem
-from siipipe.sql import create_table, scalar
+from siipipe.sql import create_table, literal, scalar
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -54,7 +55,7 @@ def _refuse_clashes(con: DuckDBPyConnection, labels: list[str]) -> None:
         )
 
 
-def infer_keys(con: DuckDBPyConnection) -> list[Problem]:
+def infer_keys(con: DuckDBPyConnection, positional: list[str]) -> list[Problem]:
     """Each record inherits the key of the earlier record that it plainly is, or gets a new one."""
     # Twins pair off in turn, the live ones first.
     con.execute(f"""
@@ -69,7 +70,7 @@ def infer_keys(con: DuckDBPyConnection) -> list[Problem]:
                   FROM earlier)
         ) USING (digest, turn)""")
     if scalar(con, f"SELECT EXISTS ({_NEW}) AND EXISTS ({_OLD})"):
-        _inherit_edited(con)
+        _inherit_edited(con, positional)
     _mint_keys(con)
     return find_problem(
         con,
@@ -82,30 +83,49 @@ _NEW = "FROM incoming ANTI JOIN keys USING (ordinal)"
 _OLD = "FROM earlier ANTI JOIN keys USING (key)"
 
 
-def _inherit_edited(con: DuckDBPyConnection) -> None:
+def _inherit_edited(con: DuckDBPyConnection, positional: list[str]) -> None:
     from siipipe.records.resemblance import Candidate, pair_edited
 
-    # How many records share a name or all fields is counted over both whole editions.
-    con.execute("""
-        CREATE OR REPLACE TEMP VIEW editions AS
-        SELECT 'new' AS side, name, fields FROM incoming UNION ALL
-        SELECT 'old', name, fields FROM earlier WHERE change <> 'removed'""")
-    most = "greatest(count(*) FILTER (side = 'new'), count(*) FILTER (side = 'old'))"
-
-    def candidates(rows: str, name: str, is_removed: str) -> list[Candidate]:
-        query = f"""
-            SELECT {name}, {is_removed}, fields, source_lon::DOUBLE, source_lat::DOUBLE,
-                CASE WHEN coalesce(namesakes, 0) < 2 THEN name END, coalesce(lookalikes, 0)
-            FROM ({rows})
-            LEFT JOIN (SELECT name, {most} AS namesakes FROM editions GROUP BY name) USING (name)
-            LEFT JOIN (SELECT fields, {most} AS lookalikes FROM editions GROUP BY fields)
-            USING (fields)
-            ORDER BY {", ".join(SOURCE_COLUMNS)}, 1"""
-        return [Candidate(*row) for row in con.execute(query).fetchall()]
-
-    new, old = candidates(_NEW, "ordinal", "false"), candidates(_OLD, "key", "change = 'removed'")
-    create_table(con, "inherited", {"ordinal": "BIGINT", "key": "VARCHAR"}, pair_edited(new, old))
+    # Columns of coordinates are the position, and not fields that a move has edited.
+    blanks = literal(json.dumps(dict.fromkeys(positional)))
+    fields = f"json_merge_patch(fields, {blanks})::VARCHAR" if positional else "fields"
+    con.execute(f"""
+        CREATE OR REPLACE VIEW editions AS
+        SELECT 'new' AS side, name, {fields} AS fields FROM incoming UNION ALL
+        SELECT 'old', name, {fields} FROM earlier WHERE change <> 'removed';
+        CREATE OR REPLACE TABLE unpaired AS
+        SELECT ordinal, NULL AS key, false AS is_removed, name, {fields} AS fields,
+            source_lon::DOUBLE AS lon, source_lat::DOUBLE AS lat {_NEW} UNION ALL
+        SELECT NULL, key, change = 'removed', name, {fields}, source_lon::DOUBLE, source_lat::DOUBLE
+        {_OLD}""")
+    rows = con.execute(f"""
+        SELECT ordinal, key, is_removed, fields, lon, lat,
+            CASE WHEN coalesce(names.sharers, 0) < 2 THEN name END, coalesce(alike.sharers, 0)
+        FROM unpaired
+        LEFT JOIN ({_sharers_sql("name", "unpaired")}) AS names USING (name)
+        LEFT JOIN ({_sharers_sql("fields", "unpaired")}) AS alike USING (fields)""").fetchall()
+    new = [Candidate(ordinal, *rest) for ordinal, key, *rest in rows if key is None]
+    old = [Candidate(key, *rest) for _, key, *rest in rows if key is not None]
+    pairs = pair_edited(new, old, partial(_unique_among, con))
+    create_table(con, "inherited", {"ordinal": "BIGINT", "key": "VARCHAR"}, pairs)
     con.execute("INSERT INTO keys FROM inherited")
+
+
+def _sharers_sql(columns: str, wanted: str, records: str = "editions") -> str:
+    """For each wanted value of `columns`, the most records that one edition has with it."""
+    return f"""
+        SELECT {columns},
+            greatest(count(*) FILTER (side = 'new'), count(*) FILTER (side = 'old')) AS sharers
+        FROM {records} SEMI JOIN {wanted} USING ({columns}) GROUP BY {columns}"""
+
+
+def _unique_among(con: DuckDBPyConnection, values: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    create_table(con, "telling", {"label": "VARCHAR", "text": "VARCHAR"}, values)
+    cells = """(
+        SELECT side, unnest(map_keys(cells)) AS label, unnest(map_values(cells)) AS text
+        FROM (SELECT side, fields::JSON::MAP(VARCHAR, VARCHAR) AS cells FROM editions))"""
+    common = f"SELECT label, text FROM ({_sharers_sql('label, text', 'telling', cells)})"
+    return values - set(con.execute(f"{common} WHERE sharers > 1").fetchall())
 
 
 def _mint_keys(con: DuckDBPyConnection) -> None:

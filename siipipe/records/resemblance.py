@@ -5,15 +5,18 @@ Each rule scores pairs, and a pair is accepted only if each is the other's singl
 
 import json
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from difflib import SequenceMatcher
+from functools import cached_property, partial
 from itertools import product
 
 from siipipe.records.distance import METRES_PER_DEGREE, distance_m
 
 SAME_SPOT_M = 1
+NUDGE_M = 10
 NEARBY_M = 100
 # With more records than this alike in all but position, a far move is a guess.
 FEW_LOOKALIKES = 3
@@ -43,14 +46,20 @@ class Candidate:
 
 Side = list[Candidate]
 Scored = Iterator[tuple[Candidate, Candidate, float]]
+Rule = Callable[[Side, Side], Scored]
+# Which of these (label, text) pairs at most one record of each edition has.
+UniqueAmong = Callable[[set[tuple[str, str]]], Iterable[tuple[str, str]]]
 
 
-def pair_edited(new: Side, old: Side) -> list[tuple[int | str, int | str]]:
+def pair_edited(
+    new: Side, old: Side, unique_among: UniqueAmong
+) -> list[tuple[int | str, int | str]]:
     """(ordinal, key) pairs. Live records are tried before those removed earlier."""
     pairs: dict[Candidate, Candidate] = {}
+    last_rule: Rule = partial(_same_telling_values, unique_among=unique_among)
     for is_removed in (False, True):
         earlier = [record for record in old if record.is_removed == is_removed]
-        for rule in _RULES:
+        for rule in (*_RULES, last_rule):
             if not (new and earlier):
                 break
             pairs |= _mutual_best(rule(new, earlier))
@@ -108,6 +117,11 @@ def _shared_values(new: Candidate, old: Candidate) -> int:
     return len(new.values.items() & old.values.items())
 
 
+def _same_name_alike_placed(new: Side, old: Side) -> Scored:
+    """A successor is often listed with no position, while the record on the spot is renamed."""
+    return (pair for pair in _same_name(new, old) if (pair[0].lon is None) == (pair[1].lon is None))
+
+
 def _same_name(new: Side, old: Side) -> Scored:
     for news, olds in _sharing(new, old, lambda record: filter(None, [record.unique_name])):
         # Records removed at different times may have had one name.
@@ -133,35 +147,57 @@ def _same_fields_moved(new: Side, old: Side) -> Scored:
             yield from ((one, other, -far) for one, other, far in _within(news, olds, NEARBY_M))
 
 
-def _same_telling_values(new: Side, old: Side) -> Scored:
-    """Most fields agree, some of them rare, and the position does not say otherwise.
-
-    This serves records with no position, crowded spots, and an edit made along with a small move.
-    """
-    votes: Counter[tuple[Candidate, Candidate]] = Counter()
-    for news, olds in _sharing(new, old, lambda record: record.values.items()):
-        if len(news) == len(olds) == 1:
-            votes[news[0], olds[0]] += 1
-    for (record, other), count in votes.items():
-        far, size = record.distance_m(other), max(len(record.values), len(other.values))
-        shared = _shared_values(record, other)
-        is_near = far <= NEARBY_M and 2 * shared >= size
-        if is_near or (
-            far == math.inf and shared >= max(size - 1, 2) and _is_unique(record, other)
-        ):
-            yield record, other, count
+def _retouched_nearby(new: Side, old: Side) -> Scored:
+    """Edited and moved a little, both at once."""
+    for record, other, far in _within(new, old, NEARBY_M):
+        is_alike = 2 * _shared_values(record, other) >= max(len(record.values), len(other.values))
+        if (is_alike and far <= NUDGE_M) or _is_respelt(record.unique_name, other.unique_name):
+            yield record, other, -far
 
 
-def _is_unique(new: Candidate, old: Candidate) -> bool:
-    """Two records under different names are two records, if nothing places them."""
-    return not (new.unique_name and old.unique_name)
+def _respelt_unplaced(new: Side, old: Side) -> Scored:
+    news, olds = ([record for record in side if record.lon is None] for side in (new, old))
+    for record, other in product(news, olds) if len(news) + len(olds) <= CROWD else ():
+        if _could_be(record, other) and _is_respelt(record.unique_name, other.unique_name):
+            yield record, other, 0
 
 
-_RULES = (
-    _same_name,
+def _is_respelt(new: str | None, old: str | None) -> bool:
+    """`Approach 1` and `Approach 2` look alike, but are two places."""
+    if not (new and old) or re.findall(r"\d+", new) != re.findall(r"\d+", old):
+        return False
+    shorter, longer = sorted((new.casefold(), old.casefold()), key=len)
+    return shorter in longer or SequenceMatcher(None, shorter, longer).ratio() >= 0.9
+
+
+def _same_telling_values(new: Side, old: Side, unique_among: UniqueAmong) -> Scored:
+    """A value that no other record has, such as a code or an address, and much else besides."""
+    pairs = {
+        value: (news[0], olds[0])
+        for news, olds in _sharing(new, old, lambda record: record.values.items())
+        if len(news) == len(olds) == 1 and _could_be(news[0], olds[0])
+        for value in news[0].values.items() & olds[0].values.items()
+    }
+    votes = Counter(pairs[value] for value in (unique_among(set(pairs)) if pairs else ()))
+    return ((record, other, count) for (record, other), count in votes.items())
+
+
+def _could_be(new: Candidate, old: Candidate) -> bool:
+    size, far = max(len(new.values), len(old.values)), new.distance_m(old)
+    if far <= NEARBY_M:
+        return 2 * _shared_values(new, old) >= size
+    # Two names are two records, as with the tenants of one address, unless more agrees.
+    least = 2 if new.unique_name and old.unique_name else 1
+    return far == math.inf and _shared_values(new, old) >= max(size - 1, least)
+
+
+_RULES: tuple[Rule, ...] = (
+    _same_name_alike_placed,
     _same_fields_alone,
     _same_spot,
     _same_spot,  # again, for the last pair at a spot whose neighbours are now taken
+    _same_name,
     _same_fields_moved,
-    _same_telling_values,
+    _retouched_nearby,
+    _respelt_unplaced,
 )

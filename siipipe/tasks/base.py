@@ -14,6 +14,9 @@ from siipipe.tasks.luigi_setup import log
 from siipipe.workspace.layout import Workspace, open_workspace
 from siipipe.workspace.versions import newest_edition
 
+# Made first, since Luigi lists parameters in that order and its pages cut the list short.
+_PROCESS = luigi.Parameter(description="The name of a file in data/processes, without .toml.")
+
 
 @cache
 def _workspace_of(run_id: str) -> Workspace:
@@ -40,7 +43,7 @@ class RunTask(luigi.Task):
 
 
 class ProcessTask(RunTask):
-    process = luigi.Parameter(description="The name of a file in data/processes, without .toml.")
+    process = _PROCESS
 
     @property
     def this_run(self) -> Run:
