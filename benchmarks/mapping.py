@@ -1,17 +1,14 @@
 """`siipipe map` against Morph-KGC, whole command, on invented tables of three shapes."""
 
 import csv
-import os
 import re
-import subprocess
 import sys
-import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from siipipe import sql
+from benchmarks.measuring import Cost, fingerprint, measure
+from benchmarks.usual_stack import morph_python
 
 TRIPLES = 1_000_000
 MANY_TRIPLES = 10_000_000
@@ -27,12 +24,6 @@ _PREFIXES = """
 """
 
 Table = Iterable[list[object]]
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_mb: int
 
 
 def triples_map(table: str, objects: dict[str, str]) -> str:
@@ -109,40 +100,12 @@ def write_inputs(folder: Path, model: str, tables: dict[str, Table]) -> None:
     )
 
 
-def measure(command: list[object], folder: Path) -> Cost:
-    with (folder / "log").open("w") as log:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = status
-    if status:
-        raise SystemExit((folder / "log").read_text())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss // 1024)
-
-
 def run_siipipe(folder: Path, tables: Iterable[str]) -> Cost:
     command = [Path(sys.executable).with_name("siipipe"), "map", "model.ttl", "-o", "ours.nt"]
     return measure([*command, *(f"--table={name}.csv" for name in tables)], folder)
 
 
-def fingerprint(path: Path) -> tuple[int, int, int]:
-    """How many lines there are, how many different ones, and a digest that ignores their order."""
-    # In its own process: a child's peak memory would otherwise include this one's.
-    query = (
-        "SELECT count(*), count(DISTINCT md5_number(line)), bit_xor(md5_number(line))"
-        " FROM read_csv("
-        f"{sql.literal(path)}, columns = {{line: 'VARCHAR'}}, delim = chr(1), quote = '',"
-        " header = false, auto_detect = false)"
-    )
-    script = "import duckdb, sys; print(*duckdb.execute(sys.argv[1]).fetchall()[0])"
-    printed = subprocess.check_output([sys.executable, "-c", script, query], text=True)
-    lines, different, total = map(int, printed.split()[-3:])
-    return lines, different, total
-
-
 def main() -> None:
-    from benchmarks.usual_stack import morph_python
-
     print("| Shape | Triples | siipipe | Morph-KGC | Times as fast |\n|---|---|---|---|---|")
     shapes = {"one wide table": wide, "joins": joins, f"each row {COPIES} times": duplicates}
     runs = [(name, shape, TRIPLES) for name, shape in shapes.items()]
@@ -157,12 +120,8 @@ def main() -> None:
             if triples == TRIPLES:
                 theirs = measure([morph_python(), "-m", "morph_kgc", "morph.ini"], folder)
                 assert fingerprint(folder / "morph.nt") == found, f"{name}: the outputs differ"
-                compared = f"{_shown(theirs)} | {theirs.seconds / ours.seconds:.1f}"
-            print(f"| {name} | {triples:,} | {_shown(ours)} | {compared} |", flush=True)
-
-
-def _shown(cost: Cost) -> str:
-    return f"{cost.seconds:.2f} s, {cost.peak_mb:,} MB"
+                compared = f"{theirs} | {theirs.seconds / ours.seconds:.1f}"
+            print(f"| {name} | {triples:,} | {ours} | {compared} |", flush=True)
 
 
 if __name__ == "__main__":
