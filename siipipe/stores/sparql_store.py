@@ -18,6 +18,7 @@ from pyoxigraph import (
 )
 from requests.auth import AuthBase, HTTPBasicAuth
 
+from siipipe.errors import TemporaryError
 from siipipe.stores import markers
 from siipipe.stores.address import Address
 from siipipe.stores.batches import whole_lines
@@ -107,6 +108,7 @@ class SparqlStore:
         with self.loading(marker):
             for batch in self._batches(removed):
                 self._post(scratch, batch)
+                self._check_holds(marker.graph, scratch)
                 self.update(
                     f"DELETE {{ GRAPH {NamedNode(marker.graph)} {{ ?s ?p ?o }} }}"
                     f" WHERE {{ GRAPH <{scratch}> {{ ?s ?p ?o }} }}"
@@ -143,6 +145,15 @@ class SparqlStore:
 
     def ask(self, form: dict[str, Any], accept: str) -> requests.Response:
         return self.http.send("POST", self.query_path, form, content_type=_FORM_TYPE, accept=accept)
+
+    def _check_holds(self, graph: str, part: str) -> None:
+        """A delete that misses raises no error, and would leave the old triple there for ever."""
+        lacking = f"FILTER NOT EXISTS {{ GRAPH {NamedNode(graph)} {{ ?s ?p ?o }} }}"
+        if self.select(f"SELECT ?s {{ GRAPH <{part}> {{ ?s ?p ?o }} {lacking} }} LIMIT 1"):
+            raise TemporaryError(
+                f"{self.address} does not have in <{graph}> a triple that was loaded there."
+                " Run again, which fills the graph anew."
+            )
 
     def _batches(self, triples: Path) -> Iterator[bytes]:
         return whole_lines(triples, _BATCH_BYTES, self.batch_triples)

@@ -225,6 +225,15 @@ def test_oxigraph_takes_a_delta_over_its_request_limit(tmp_path, file, monkeypat
 
 
 @pytest.mark.services
+def test_virtuoso_says_loading_when_a_removal_would_miss(tmp_path, file):
+    with open_triples(workspace_with(tmp_path, triples=emptied_triple_store("virtuoso"))) as store:
+        store.replace(marker("v1"), file('"a"'))
+        with pytest.raises(TemporaryError, match="Run again"):
+            store.apply(marker("v2"), file('"respelt"'), file())
+        assert [found.version for found in store.markers()] == [LOADING]
+
+
+@pytest.mark.services
 def test_virtuoso_never_passes_a_cut_result_as_whole(tmp_path, file):
     with open_triples(workspace_with(tmp_path, triples=emptied_triple_store("virtuoso"))) as store:
         store.replace(marker("v1"), file(*numbered(0, 11_000)))
