@@ -10,7 +10,7 @@ from flask import request
 from markupsafe import Markup, escape
 
 from siipipe.prefixes import PREFIXES
-from siipipe.workspace.versions import iso_time, version_time
+from siipipe.workspace.versions import version_time
 
 STEP_WORDS = {
     "Download": "Downloading",
@@ -62,12 +62,20 @@ def ago(time: str | None, is_plan: bool = False) -> Markup:
 def dated(time: str) -> str:
     """An ISO time or a version's name."""
     moment = datetime.fromisoformat(time) if ":" in time else version_time(time)
-    return iso_time(moment)[:16].replace("T", " ")
+    return f"{moment:%Y-%m-%d %H:%M}"
 
 
 def prose(message: object) -> Markup:
     """A message, whose `names` are set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+def in_words(message: str) -> Markup:
+    """A status's message, which may begin with the name of the step that failed."""
+    step, _, cause = message.partition(": ")
+    if step not in STEP_WORDS:
+        return prose(message)
+    return Markup("<b>{} failed.</b> {}").format(STEP_WORDS[step], prose(cause))
 
 
 def breakable(name: str) -> Markup:
@@ -95,6 +103,6 @@ def triple_terms(line: str) -> list[str]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (number, counted, ago, dated, prose, breakable, term, by_subject)
+    for function in (number, counted, ago, dated, prose, in_words, breakable, term, by_subject)
 }
 GLOBALS = {"here": here, "STEP_WORDS": STEP_WORDS}

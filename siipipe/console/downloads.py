@@ -45,7 +45,7 @@ def feed(name: str) -> Response:
 def patch(name: str, version: str) -> Response:
     process = find_process(name)
     live = live_graph(process)
-    for graph in graph_folders(process):
-        if live and version == graph.name <= live.name:
-            return send_file(graph.patch, "application/rdf-patch")
-    abort(404, f"The feed of {name} has no such patch.")
+    listed = {one.name: one for one in graph_folders(process) if live and one.name <= live.name}
+    if version not in listed:
+        abort(404, f"The feed of {name} has no such patch.")
+    return send_file(listed[version].patch, "application/rdf-patch")

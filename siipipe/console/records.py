@@ -19,10 +19,12 @@ from siipipe.pipeline.history import (
     version_rows,
 )
 from siipipe.pipeline.recipes import kept_recipe
-from siipipe.pipeline.triples import map_stored
+from siipipe.pipeline.models import map_stored
 from siipipe.record_table import latest_sql
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import Edition, editions
+
+_ORDER = "ORDER BY name, fullAddress, key"
 
 pages = Blueprint("records", __name__)
 
@@ -37,8 +39,8 @@ def records(name: str) -> str:
     with sql.connect() as con:
         con.execute(f"CREATE TABLE found AS SELECT key, name, fullAddress FROM ({found})")
         page = Page.of(sql.scalar(con, "SELECT count(*) FROM found"))
-        shown = con.execute(f"SELECT key FROM found {ORDER} {page.sql}").fetchall()
-        rows = rows_of(con, f"{with_keys(history, [key for (key,) in shown])} {ORDER}")
+        shown = con.execute(f"SELECT key FROM found {_ORDER} {page.sql}").fetchall()
+        rows = rows_of(con, f"{with_keys(history, [key for (key,) in shown])} {_ORDER}")
     return process_page(
         "records.html",
         process,
@@ -75,11 +77,8 @@ def record(name: str) -> str:
     )
 
 
-ORDER = "ORDER BY name, fullAddress, key"
-
-
 def with_keys(history: list[Edition], keys: list[str]) -> str:
-    listed = ", ".join(map(sql.literal, keys or [None]))
+    listed = ", ".join(map(sql.literal, [*keys, None]))
     return f"FROM ({records_sql(history)}) WHERE key IN ({listed})"
 
 

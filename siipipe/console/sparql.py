@@ -149,9 +149,9 @@ def _ask_child(query: str, arguments: list[str]) -> Ending:
                 f"The query was stopped after {limit_s} s. Narrow it, raise `max_query_seconds`"
                 " in luigi.cfg or, if a large load is under way, try again after it.",
             )
-    if child.returncode in (Ending.TABLE, Ending.GRAPH, Ending.TOO_LONG):
-        return Ending(child.returncode)
-    abort(
-        400 if child.returncode == Ending.REFUSED else 503,
-        message or "The query could not be finished. It may need too much memory: narrow it.",
-    )
+    if child.returncode not in (Ending.TABLE, Ending.GRAPH, Ending.TOO_LONG):
+        abort(
+            400 if child.returncode == Ending.REFUSED else 503,
+            message or "The query could not be finished. It may need too much memory: narrow it.",
+        )
+    return Ending(child.returncode)

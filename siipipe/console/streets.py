@@ -63,6 +63,7 @@ def settle(name: str) -> Response:
         decide(process.workspace, street, choice, code, name)
     text = _CHOICES[choice].format(street=street[:200], code=", ".join(codes))
     flash(text, "good")
-    undo = {} if choice == "forget" else {"street": street, "codes": "\n".join(codes)}
+    undo = None if choice == "forget" else "\n".join(codes)
     page = request.form.get("page", type=int)
-    return redirect(url_for("streets.review", process=name, page=page, **undo), 303)  # type: ignore[arg-type]
+    address = url_for("streets.review", process=name, page=page, street=street, codes=undo)
+    return redirect(address, 303)

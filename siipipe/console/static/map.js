@@ -3,9 +3,10 @@
 
 const canvas = document.querySelector(".map .canvas");
 const caption = document.querySelector(".map figcaption");
-const { source, markers, record, tiles, credit } = canvas.dataset;
-const map = L.map(canvas, { maxZoom: 19, zoomSnap: 0.5, scrollWheelZoom: false });
-const [grid, drawn, names] = [L.layerGroup(), L.layerGroup(), L.layerGroup()];
+const { source, context, markers, record, tiles, credit } = canvas.dataset;
+const map = L.map(canvas, { maxZoom: 19, zoomSnap: 0.25, scrollWheelZoom: false });
+const layers = Array.from({ length: 4 }, () => L.layerGroup());
+const [grid, others, drawn, names] = layers;
 let pins = new Map();
 let hasBaseMap = false;
 let latestRequest = 0;
@@ -42,7 +43,8 @@ function drawRecord(place) {
   }
   const isPlain = kind === "record";
   const symbol = isPlain ? "" : `<svg class="icon"><use href="#i-${kind}"/></svg>`;
-  const pin = marker(at, `pin ${kind}`, symbol, isPlain ? 14 : 22).bindPopup(() => popup(place));
+  const pin = marker(at, `pin ${kind}`, symbol, isPlain ? 14 : 22);
+  pin.bindPopup(() => popup(place), { autoPan: false });
   pins.set(place.key, { pin: pin.addTo(drawn), place });
 }
 
@@ -55,7 +57,6 @@ function drawCell([lat, lon, count], largest) {
 }
 
 function draw({ markers = [], cells = [], count }, total) {
-  // Pins that stay in view are kept with their open popup.
   const open = [...pins].find(([, { pin }]) => pin.isPopupOpen())?.[0];
   drawn.clearLayers();
   pins = new Map();
@@ -94,7 +95,7 @@ function drawNames() {
   const taken = [...pins.values()].map((one) => around(pointOf(one)));
   const frame = L.bounds([0, 20], map.getSize().subtract([0, 24]));
   for (const one of pins.values()) {
-    const whole = one.place.address || one.place.name || "";
+    const whole = (one.place.address || one.place.name || "").split(" (")[0];
     const text = whole.length > 30 ? `${whole.slice(0, 29)}…` : whole;
     const [point, width] = [pointOf(one), text.length * 6.2];
     for (const [side, start] of [["right", 13], ["left", -13 - width]]) {
@@ -115,17 +116,28 @@ function drawBackdrop() {
   drawNames();
 }
 
-async function load(view = {}) {
-  const address = new URL(source, location.origin);
+async function load(path, view = {}) {
+  const address = new URL(path, location.origin);
   for (const [name, value] of Object.entries(view)) address.searchParams.set(name, value);
   const answer = await fetch(address);
   if (!answer.ok) throw new Error(await answer.text());
   return answer.json();
 }
 
+function inView() {
+  return { box: map.getBounds().toBBoxString(), zoom: Math.round(map.getZoom()) };
+}
+
+async function drawContext() {
+  const { markers = [] } = await load(context, inView());
+  const style = { className: "context", radius: 3.5, stroke: false, interactive: false };
+  others.clearLayers();
+  markers.forEach(({ at }) => others.addLayer(L.circleMarker(at, style)));
+}
+
 async function followView(total) {
   const request = ++latestRequest;
-  const view = await load({ box: map.getBounds().toBBoxString(), zoom: Math.floor(map.getZoom()) });
+  const view = await load(source, inView());
   if (request !== latestRequest) return;
   draw(view, total);
   drawBackdrop();
@@ -159,7 +171,7 @@ function report(error) {
 
 async function start() {
   const given = markers && JSON.parse(markers);
-  const view = given ? { markers: given, count: given.length } : await load();
+  const view = given ? { markers: given, count: given.length } : await load(source);
   if (!view.count) {
     map.remove();
     return canvas.replaceChildren(element("p", "No record here has a position.", "empty"));
@@ -169,15 +181,16 @@ async function start() {
     bounds.extend(at).extend(from ?? at);
     if (shape) bounds.extend(L.geoJSON(shape).getBounds());
   }
-  map.fitBounds(bounds, { padding: [44, 44], maxZoom: 17, animate: false });
+  map.fitBounds(bounds, { padding: [36, 36], maxZoom: 16, animate: false });
   map.attributionControl.setPrefix(false);
   L.control.scale({ imperial: false }).addTo(map);
-  [grid, drawn, names].forEach((layer) => layer.addTo(map));
+  layers.forEach((layer) => layer.addTo(map));
   if (tiles) addBaseMap();
   // The wheel scrolls the page until the map is chosen.
   map.on("focus", () => map.scrollWheelZoom.enable());
   map.on("blur", () => map.scrollWheelZoom.disable());
   map.on("moveend", drawBackdrop);
+  if (context) map.on("moveend", () => drawContext().catch(report)).fire("moveend");
   linkRows();
   if (view.markers) {
     draw(view, view.count);

@@ -1,0 +1,102 @@
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pyoxigraph
+import pytest
+
+from siipipe.console import sparql
+from siipipe.console.answering import check_is_local
+from siipipe.errors import SiipipeError
+from tests.city import City, places, table
+from tests.console.visitor import Visitor, wait_until
+from tests.loopback import serve
+
+NAMES = "SELECT ?name { ?s v:organization-name ?name } ORDER BY ?name LIMIT 2"
+ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?o ?p }"
+
+
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    city = City(tmp_path_factory.mktemp("loaded"))
+    city.define('key = "ID"')
+    city.run(table(places(50)))
+    return city
+
+
+def test_the_three_ways_to_send_a_query(loaded):
+    client, as_csv = Visitor(loaded).client, {"Accept": "text/csv"}
+    rows = client.get("/sparql", query_string={"query": NAMES}).json["results"]["bindings"]
+    assert [row["name"]["value"] for row in rows] == ["Posto 1", "Posto 10"]
+    form = client.post("/sparql", data={"query": NAMES}, headers=as_csv)
+    assert form.text == "name\r\nPosto 1\r\nPosto 10\r\n"
+    direct = client.post("/sparql", data="ASK {}", content_type="application/sparql-query")
+    assert direct.json["boolean"] is True
+    assert not list(loaded.root.glob("data/stores/query-*"))
+
+
+def test_a_graph_comes_in_the_format_that_was_asked_for(loaded):
+    query = {"query": "CONSTRUCT WHERE { ?s geo:lat ?o }"}
+    answer = Visitor(loaded).client.post(
+        "/sparql", data=query, headers={"Accept": "application/rdf+xml"}
+    )
+    assert len(list(pyoxigraph.parse(answer.data, pyoxigraph.RdfFormat.RDF_XML))) == 50
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        (NAMES, '?name "Posto 1" "Posto 10"'),
+        ("ASK {}", "answer true"),
+        ("CONSTRUCT WHERE { ?s geo:lat 43.701 }", 'geo:lat "43.701"^^xsd:decimal'),
+        ("SELECT * { ?s ?p ?o . ?a ?b ?c . ?d ?e ?f }", f"The first {sparql.MAX_PAGE_ROWS} rows"),
+        (next(iter(sparql.EXAMPLES.values())), "50 rows"),
+    ],
+)
+def test_the_page_shows_every_kind_of_answer(loaded, query, shown):
+    assert shown in Visitor(loaded).text(f"/sparql?query={quote(query)}")
+
+
+def test_nothing_is_written_and_no_service_is_called(loaded):
+    post, before = Visitor(loaded).client.post, loaded.graph()
+    assert post("/sparql", data={"update": "DROP ALL"}).status_code == 400
+    assert "read-only" in post("/sparql", data={"query": "DROP ALL"}).text
+    with serve() as portal:
+        answer = post("/sparql", data={"query": f"ASK {{ SERVICE <{portal.url()}> {{}} }}"})
+        assert (answer.status_code, "no SERVICE" in answer.text) == (400, True)
+    assert loaded.graph() == before
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "service silent <urn:x> {}",
+        "SERVICESILENT<urn:x>{}",
+        "FILTER(1<2)SERVICE#>\n<urn:x>{}",
+        "?s ?p 1SERVICE<urn:x>{}",
+        '?s ?p "\\u0022 \\u0053ERVICE <urn:x> {} ?s ?p \\u0022"',
+        "FILTER(<bif:exec>('x'))",
+    ],
+)
+def test_every_spelling_of_a_call_is_refused(pattern):
+    with pytest.raises(SiipipeError):
+        check_is_local(f"ASK {{ {pattern} }}")
+
+
+def test_the_word_service_is_free_for_other_uses():
+    check_is_local(
+        "PREFIX service: <urn:service:> SELECT ?service ?Service"
+        " { ?service a sii:Service; service:x 'SERVICE <urn:x> {}', ?Service } # SERVICE"
+    )
+
+
+def test_a_long_query_is_stopped_and_keeps_no_run_waiting(city):
+    city.configure(max_query_seconds=4)
+    city.define('key = "ID"')
+    city.run(table(places(50)))
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(Visitor(city).client.post, "/sparql", data={"query": ENDLESS})
+        wait_until(lambda: any(city.root.glob("data/stores/query-*/data/stores/oxigraph")), 4)
+        city.ok("query", "ASK {}")
+        assert not asking.done()
+        assert "stopped after 4 s" in asking.result().text
+    assert not list(city.root.glob("data/stores/query-*"))
