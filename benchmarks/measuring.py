@@ -1,5 +1,6 @@
 """Times whole commands."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,10 @@ from pathlib import Path
 from statistics import median
 
 from siipipe.sql import literal
+
+
+# As pip does for an installed package, and has done for the usual stack.
+compileall.compile_dir(Path(__file__).parents[1] / "siipipe", quiet=1)
 
 
 @dataclass(frozen=True)

@@ -50,16 +50,20 @@ def changes_sql(files: Sequence[Path]) -> str:
 
 def latest_sql(files: Sequence[Path]) -> str:
     """Each key's last row in these change files, oldest first; removals are included."""
-    if len(files) < 2:
-        return changes_sql(files)
-    # Most rows are in the first file, and need not pass through the window.
-    later = changes_sql(files[1:])
-    return f"""
-        SELECT * FROM ({changes_sql(files[:1])}) ANTI JOIN ({later}) USING (key)
-        UNION ALL
-        SELECT * FROM ({later})
-        SEMI JOIN (SELECT key, max(version) AS version FROM ({later}) GROUP BY key)
-        USING (key, version)"""
+    return overlaid_sql(files[:1], last_rows_sql(files[1:])) if files[1:] else changes_sql(files)
+
+
+def last_rows_sql(files: Sequence[Path]) -> str:
+    rows = changes_sql(files)
+    newest = f"SELECT key, max(version) AS version FROM ({rows}) GROUP BY key"
+    return (
+        f"SELECT * FROM ({rows}) SEMI JOIN ({newest}) USING (key, version)" if files[1:] else rows
+    )
+
+
+def overlaid_sql(first: Sequence[Path], later: str) -> str:
+    """Most rows are in the first version's file, and need only be passed through."""
+    return f"FROM ({changes_sql(first)}) ANTI JOIN ({later}) USING (key) UNION ALL FROM ({later})"
 
 
 def live_sql(files: Sequence[Path]) -> str:

@@ -15,6 +15,9 @@ from siipipe.errors import SiipipeError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+# A thread takes a row group at a time. DuckDB's own size would leave 100,000 rows to one core.
+ROW_GROUP = 16_384
+PARQUET = f"(FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP}, PRESERVE_ORDER false)"
 _HARMLESS_TABLE_FUNCTIONS = {"unnest", "range", "generate_series"}
 # They read or change what lies outside the table: settings, the catalogue, other SQL.
 _PRYING_FUNCTION = re.compile(
@@ -37,7 +40,10 @@ def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
             "python_enable_replacements": False,
         }
         with duckdb.connect(config=config) as con:
-            con.execute("SET enable_progress_bar = false")
+            con.execute(
+                "SET enable_progress_bar = false;"
+                f" ATTACH ':memory:' AS work (ROW_GROUP_SIZE {ROW_GROUP}); USE work"
+            )
             yield con
 
 

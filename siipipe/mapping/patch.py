@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +13,6 @@ from siipipe.sql import literal, scalar, scratch_folder
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MAX_TRIPLE_BYTES = 64 * 2**20
 _BLOCK_BYTES = 2**20
 
 
@@ -25,13 +25,22 @@ class Delta(NamedTuple):
 
 def lines_sql(paths: Sequence[Path]) -> str:
     # N-Triples as siipipe writes them have no raw tab, so a line is one field.
-    longest = min(max(path.stat().st_size for path in paths) + 1024, MAX_TRIPLE_BYTES)
+    longest = max(map(_longest_line_bound, paths))
     return (
         f"SELECT line FROM read_csv([{', '.join(map(literal, paths))}],"
         " columns = {line: 'VARCHAR'}, delim = '\t', quote = '', escape = '', header = false,"
         f" auto_detect = false, hive_partitioning = false, max_line_size = {longest},"
         f" buffer_size = {longest})"
     )
+
+
+def _longest_line_bound(path: Path) -> int:
+    """DuckDB needs buffers that hold any line, and one outline can take many megabytes."""
+    size, overhang = path.stat().st_size, 0
+    with path.open("rb") as file:
+        while file.seek(_BLOCK_BYTES, os.SEEK_CUR) < size:
+            overhang = max(overhang, len(file.readline()))
+    return min(size, _BLOCK_BYTES + overhang) + 1024
 
 
 def write_lines(con: DuckDBPyConnection, query: str, out: Path) -> int:
@@ -53,6 +62,24 @@ def difference(con: DuckDBPyConnection, old: Path, new: Path) -> Delta:
         con.execute(f"CREATE OR REPLACE TABLE {name} AS {suspects}")
     changed = "WHERE md5_number(line) IN (SELECT digest FROM lone)"
     return _delta(con, f"FROM old_suspects {changed}", f"FROM new_suspects {changed}")
+
+
+def difference_of_parts(
+    con: DuckDBPyConnection, old: Path, new: Path, old_part: Path, new_part: Path
+) -> Delta:
+    """The same, for graphs that are known to be equal apart from these parts of them.
+
+    A line that leaves one record may still be given by another, so the whole graphs decide.
+    """
+    before, after = lines_sql([old_part]), lines_sql([new_part])
+    for name, suspects, graph in (("gone", (before, after), new), ("come", (after, before), old)):
+        con.execute(f"CREATE OR REPLACE TABLE {name} AS {' EXCEPT '.join(suspects)}")
+        if scalar(con, f"SELECT count(*) FROM {name}"):
+            con.execute(
+                f"CREATE OR REPLACE TABLE {name} AS FROM {name}"
+                f" EXCEPT ({lines_sql([graph])} WHERE line IN (FROM {name}))"
+            )
+    return _delta(con, "FROM gone", "FROM come")
 
 
 def net_change(con: DuckDBPyConnection, patches: Sequence[Path]) -> Delta:

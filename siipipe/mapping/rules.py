@@ -1,5 +1,6 @@
 """A model once it has been read: for each triples map, a flat list of rules."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 RR = "http://www.w3.org/ns/r2rml#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+_PLAIN_FILTER = re.compile(r"(?i)\s*SELECT \* FROM \w+( WHERE \w+ IS (NOT )?NULL)?\s*;?\s*")
 
 TermType = Literal["IRI", "BlankNode", "Literal"]
 
@@ -119,6 +121,15 @@ class Model:
             names = {self.karma.renamed_columns.get(name, name) for name in names}
             names -= self.karma.added_columns.keys()
         return names - {ROW.name}
+
+    @property
+    def is_row_by_row(self) -> bool:
+        """Whether each row's triples plainly depend on that row alone."""
+        return all(
+            (not m.table.is_query or _PLAIN_FILTER.fullmatch(m.table.text))
+            and not any(rule.parent and rule.parent.joins for rule in m.rules)
+            for m in self.maps
+        )
 
     def columns_of(self, number: int) -> list[Column]:
         """The columns read from one triples map's rows."""

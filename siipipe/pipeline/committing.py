@@ -27,7 +27,12 @@ def write_edition(
         FROM edition
         LEFT JOIN (SELECT key, version FROM previous ANTI JOIN changed USING (key)) AS kept
         USING (key))"""
-    write_csv(con, flat_sql(stamped, manifest.all_labels), draft.folder / f"{process.name}.csv")
+    write_csv(
+        con,
+        flat_sql(stamped, manifest.all_labels),
+        draft.folder / f"{process.name}.csv",
+        in_order=False,
+    )
 
 
 def write_manifest(draft: Edition, manifest: Manifest) -> None:

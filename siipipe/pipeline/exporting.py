@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from siipipe import files, sql
+from siipipe import sql
 from siipipe.mapping.patch import net_change
+from siipipe.pipeline.graph_files import has_stamp, patches_up_to
 from siipipe.pipeline.history import Row, history_until, public_record, records_sql
-from siipipe.pipeline.recipes import kept_recipe
-from siipipe.pipeline.triples import has_stamp, map_stored, patches_up_to
+from siipipe.pipeline.models import map_version
 from siipipe.record_table import latest_sql
 from siipipe.records import geo_formats
 from siipipe.records.flat import published_sql, write_csv
@@ -63,8 +63,7 @@ def _turtle(con: DuckDBPyConnection, process: Process, history: list[Edition]) -
         is_whole = has_stamp(graph.turtle, graph)
         return graph.turtle if is_whole else net_change(con, patches_up_to(process, graph)).added
     # It was overtaken before it was mapped, so there is no patch to rebuild it from.
-    recipe, path = kept_recipe(edition), sql.scratch_folder(con) / "export.ttl"
-    template = files.read_text(process.workspace.ingredients / recipe.ingredients["model"].sha256)
+    path = sql.scratch_folder(con) / "export.ttl"
     con.execute(f"CREATE VIEW stored AS {latest_sql([version.changes for version in history])}")
-    map_stored(con, process, recipe, template, edition.manifest.all_labels, history, path)
+    map_version(con, process, history, path)
     return path

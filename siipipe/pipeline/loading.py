@@ -7,11 +7,11 @@ from siipipe import files, sql
 from siipipe.mapping.patch import net_change
 from siipipe.pipeline.failures import control_tables
 from siipipe.pipeline.feed import live_graph, write_feed
+from siipipe.pipeline.graph_files import has_stamp, patches_up_to, whole_graph
 from siipipe.pipeline.graphs import check_ownership, marker_of
 from siipipe.pipeline.runs import Receipt, Run
 from siipipe.pipeline.shared_graphs import shared_graphs_following
 from siipipe.pipeline.slimming import slim
-from siipipe.pipeline.triples import has_stamp, patches_up_to, whole_graph
 from siipipe.stores.opening import open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.wording import counted

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from siipipe.pipeline.recipes import Setup
 from siipipe.pipeline.street_linking import link_streets
-from siipipe.record_table import latest_sql
+from siipipe.record_table import last_rows_sql, overlaid_sql
 from siipipe.records import identity
 from siipipe.records.categories import Category, category_of, read_categories
 from siipipe.records.corrections import apply_corrections, read_corrections
@@ -41,8 +41,11 @@ class Shaped:
 
 def recall_records(con: DuckDBPyConnection, history: list[Edition]) -> None:
     """Make `earlier`, every record's last state, and `previous`, those that are live."""
-    con.execute(f"CREATE TABLE earlier AS {latest_sql([edition.changes for edition in history])}")
-    con.execute("CREATE VIEW previous AS FROM earlier WHERE change <> 'removed'")
+    paths = [edition.changes for edition in history]
+    con.execute(f"""
+        CREATE TABLE later_rows AS {last_rows_sql(paths[1:])};
+        CREATE VIEW earlier AS {overlaid_sql(paths[:1], "FROM later_rows")};
+        CREATE VIEW previous AS FROM earlier WHERE change <> 'removed'""")
 
 
 def read_options(setup: Setup) -> ReadOptions:
@@ -206,6 +209,7 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
             link.street_code AS cod_toponimo, link.street_name AS address_syn
         FROM keys JOIN incoming USING (ordinal) JOIN described USING (ordinal)
         LEFT JOIN street_links AS link USING (ordinal)""")
+    con.execute(f"DROP TABLE incoming; DROP TABLE addresses; DROP TABLE {SOURCE_TABLE}")
     records = "SELECT ordinal, concat_ws(' ', key, fullAddress) AS example FROM edition"
     return [
         *find_problem(con, "records with no position", f"{records} WHERE lon IS NULL"),

@@ -9,9 +9,9 @@ import msgspec
 from siipipe import sql
 from siipipe.pipeline.fetching import accepted_download
 from siipipe.pipeline.history import Row, rows_of
+from siipipe.pipeline.models import map_stored
 from siipipe.pipeline.recipes import Setup, todays_setup
 from siipipe.pipeline.shaping import Shaped, recall_records, shape_download
-from siipipe.pipeline.triples import map_stored
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import ProcessFile
 from siipipe.workspace.versions import Download, editions, next_version

@@ -10,10 +10,10 @@ from siipipe import files, sql
 from siipipe.errors import SiipipeError
 from siipipe.mapping.patch import lines_sql, net_change
 from siipipe.pipeline.feed import live_graph
+from siipipe.pipeline.graph_files import patches_up_to
 from siipipe.pipeline.loading import wanted_marker
 from siipipe.pipeline.recipes import kept_recipe
 from siipipe.pipeline.shared_graphs import loaded_versions, shared_graphs
-from siipipe.pipeline.triples import patches_up_to
 from siipipe.record_table import latest_sql
 from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_records, open_triples

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from siipipe.record_table import SOURCE_COLUMNS, VALUE_COLUMNS
-from siipipe.sql import literal
+from siipipe.sql import PARQUET, literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -54,4 +54,4 @@ def write_changes(
         COPY (
             SELECT {columns} FROM {after} JOIN changed USING (key) UNION ALL
             SELECT {columns} FROM {before} JOIN changed USING (key) WHERE changed.change = 'removed'
-        ) TO {literal(out)} (FORMAT parquet)""")
+        ) TO {literal(out)} {PARQUET}""")

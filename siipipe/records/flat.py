@@ -55,13 +55,14 @@ def _select(columns: dict[str, str], json: str, labels: list[str], records: str)
     return f"SELECT {selected} FROM (SELECT *{texts} FROM {records})"
 
 
-def write_csv(con: DuckDBPyConnection, query: str, out: Path) -> None:
+def write_csv(con: DuckDBPyConnection, query: str, out: Path, *, in_order: bool = True) -> None:
     """A cell that a spreadsheet would take for a formula gets a leading apostrophe."""
     names = [column[0] for column in con.sql(query).description]
     cells = ", ".join(
         f"{_inert_sql(identifier(name))} AS {identifier(_inert_label(name))}" for name in names
     )
-    con.execute(f"COPY (SELECT {cells} FROM ({query})) TO {literal(out)} (FORMAT csv, HEADER)")
+    options = f"FORMAT csv, HEADER, PRESERVE_ORDER {in_order}"
+    con.execute(f"COPY (SELECT {cells} FROM ({query})) TO {literal(out)} ({options})")
 
 
 _FORMULA_STARTS = "=+-@\t\r"
@@ -73,7 +74,5 @@ def _inert_label(label: str) -> str:
 
 def _inert_sql(cell: str) -> str:
     codes = ", ".join(str(ord(start)) for start in _FORMULA_STARTS)
-    return (
-        f"CASE WHEN ord({cell}) IN ({codes}) AND NOT regexp_full_match({cell}, '-[0-9.,]+')"
-        f" THEN '''' || {cell} ELSE {cell} END"
-    )
+    unless_number = f"CASE WHEN rtrim({cell}, '0123456789.,') = '-' THEN '' ELSE '''' END"
+    return f"CASE WHEN ord({cell}) IN ({codes}) THEN {unless_number} || {cell} ELSE {cell} END"

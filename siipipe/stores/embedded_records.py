@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from siipipe import files
 from siipipe.record_table import latest_sql
-from siipipe.sql import literal, scalar
+from siipipe.sql import PARQUET, literal, scalar
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -49,7 +49,7 @@ class EmbeddedStaging:
     def fill(self, process: str, version: str, con: DuckDBPyConnection, table: str) -> int:
         self.drop(process)
         with files.replacing(self.folder / process / f"{version}.parquet") as partial:
-            return int(scalar(con, f"COPY {table} TO {literal(partial)} (FORMAT parquet)"))
+            return int(scalar(con, f"COPY {table} TO {literal(partial)} {PARQUET}"))
 
     def read(self, process: str, con: DuckDBPyConnection, table: str) -> None:
         path = literal(self.folder / process / f"{self.version(process)}.parquet")

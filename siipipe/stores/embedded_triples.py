@@ -4,14 +4,17 @@ A marker is the name of an empty graph. It changes in the delta's transaction, a
 but no query sees it: leaving a graph out of Oxigraph's union makes joins a hundred times slower.
 """
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 from urllib.parse import parse_qsl, urlencode
 
+import msgspec
 from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, RdfFormat, Store
 
 from siipipe import files
@@ -24,58 +27,93 @@ _MARKER = "urn:siipipe:marker?"
 _LOADERS = 2
 # Bounds the loader's memory, which is several times what it is given.
 _PIECE_BYTES = 40_000_000
+# Below this, the bulk loader's many files cost more than a transaction does.
+_SMALL_BYTES = 1_000_000
+
+
+class _Summary(msgspec.Struct):
+    """What the store held when it was closed, and the files that it then had.
+
+    Opening it takes longer than all the rest of an unchanged run. While its files are the same,
+    so are its answers.
+    """
+
+    files: list[tuple[str, int, int]]
+    markers: list[Marker]
+    empty: list[str]  # of the markers' graphs
 
 
 @contextmanager
 def open_embedded_triples(folder: Path) -> Iterator["EmbeddedTriples"]:
     # Oxigraph admits one process at a time, and a reader beside a writer is undefined.
     with files.lock(folder.with_suffix(".lock")):
-        try:
-            triples = EmbeddedTriples(Store(folder))
-        except (OSError, RuntimeError) as error:
-            raise SiipipeError(
-                f"The triple store in {folder} cannot be opened: {error}. Stop any other program"
-                " that uses it. If it is damaged, delete it and run `siipipe reload`."
-            ) from error
+        triples = EmbeddedTriples(folder)
         try:
             yield triples
+            triples.close()
         finally:
-            del triples.store  # there is no close()
+            vars(triples).pop("store", None)
 
 
 class EmbeddedTriples:
     rounds_numbers = False
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._summary_file = folder, folder.with_suffix(".json")
+        self._summary = self._read_summary()
+        self._is_changed = False
+
+    @cached_property
+    def store(self) -> Store:
+        self._summary = None
+        try:
+            return Store(self._folder)
+        except (OSError, RuntimeError) as error:
+            raise SiipipeError(
+                f"The triple store in {self._folder} cannot be opened: {error}. Stop any other"
+                " program that uses it. If it is damaged, delete it and run `siipipe reload`."
+            ) from error
+
+    def close(self) -> None:
+        if "store" not in vars(self):
+            return
+        if self._is_changed:
+            self.store.flush()  # or whoever opens it next replays the log, which takes longer
+        markers = self.markers()
+        empty = [marker.graph for marker in markers if self.is_empty(marker.graph)]
+        del self.store  # Oxigraph has no close()
+        with suppress(OSError):  # a query must still work on a full disk
+            files.write_json(self._summary_file, _Summary(self._files(), markers, empty))
 
     def markers(self) -> list[Marker]:
-        return [
-            Marker(**dict(parse_qsl(graph.value.removeprefix(_MARKER), keep_blank_values=True)))
-            for graph in self.store.named_graphs()
-            if graph.value.startswith(_MARKER)
-        ]
+        if self._summary:
+            return self._summary.markers
+        names = (graph.value for graph in self.store.named_graphs())
+        return [_marker(name) for name in names if name.startswith(_MARKER)]
 
     def is_empty(self, graph: str) -> bool:
+        if self._summary and any(marker.graph == graph for marker in self._summary.markers):
+            return graph in self._summary.empty
         return not any(
             True for _ in self.store.quads_for_pattern(None, None, None, NamedNode(graph))
         )
 
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         update = delta_update(marker.graph, removed, added, self._marking(marker))
-        self.store.update(b"".join(update).decode())
-        # Or else whoever opens the store next replays the log, which takes longer.
-        self.store.flush()
+        self._update(b"".join(update).decode())
 
     def replace(self, marker: Marker, triples: Path) -> None:
         graph = NamedNode(marker.graph)
-        self.store.update(self._marking(replace(marker, version=LOADING)))
+        self._update(self._marking(replace(marker, version=LOADING)))
         self.store.clear_graph(graph)
-        self._bulk_load(graph, triples)
-        self.store.update(self._marking(marker))
+        if triples.stat().st_size < _SMALL_BYTES:
+            self.store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+        else:
+            self._bulk_load(graph, triples)
+        self._update(self._marking(marker))
 
     def drop(self, graph: str) -> None:
-        self.store.update(f"{self._unmarking(graph)} DROP SILENT GRAPH {NamedNode(graph)}")
+        self._update(f"{self._unmarking(graph)} DROP SILENT GRAPH {NamedNode(graph)}")
 
     def dump(self, graph: str, out: Path) -> None:
         self.store.dump(out, RdfFormat.N_TRIPLES, from_graph=NamedNode(graph))
@@ -88,6 +126,20 @@ class EmbeddedTriples:
             raise invalid_query(error) from None
         except RuntimeError as error:
             raise SiipipeError(f"The query cannot be run: {error}") from None
+
+    def _update(self, sparql: str) -> None:
+        self._is_changed = True
+        self.store.update(sparql)
+
+    def _files(self) -> list[tuple[str, int, int]]:
+        with os.scandir(self._folder) as entries:
+            return sorted((one.name, one.stat().st_size, one.stat().st_mtime_ns) for one in entries)
+
+    def _read_summary(self) -> _Summary | None:
+        with suppress(OSError, SiipipeError):
+            summary = files.read_json(self._summary_file, _Summary)
+            return summary if summary.files == self._files() else None
+        return None
 
     def _bulk_load(self, graph: NamedNode, triples: Path) -> None:
         pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()
@@ -113,3 +165,8 @@ class EmbeddedTriples:
 
 def _name(marker: Marker) -> NamedNode:
     return NamedNode(_MARKER + urlencode(asdict(marker)))
+
+
+@lru_cache(maxsize=4096)
+def _marker(name: str) -> Marker:
+    return Marker(**dict(parse_qsl(name.removeprefix(_MARKER), keep_blank_values=True)))
