@@ -19,7 +19,7 @@ SAMPLE = REPOSITORY / "data/sample"
 # Each page, and a text that shows that it is the right one.
 PAGES = {
     "Overview": ("/", "attention"),
-    "Process": ("/processes/p", "Via del Pruno"),
+    "Process": ("/processes/p", "Tre Fontane"),
     "Process, last page": ("/processes/p?page=99999", "Version 2"),
     "Search": ("/processes/p?q=fontane", "Tre Fontane"),
     "Map": ("/processes/p/map.json?box=11,43,12,44&zoom=12", '"bounds":[['),

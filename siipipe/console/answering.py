@@ -24,7 +24,7 @@ from siipipe.workspace.layout import Workspace, open_workspace
 
 ANSWER = "answer"
 MAX_MEMORY_BYTES = 4 << 30
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\U0000([0-9a-fA-F]{4})")
+_ASCII_ESCAPE = re.compile(r"\\(?:u+00|U000000)([0-7][0-9a-fA-F])")
 
 
 class Ending(IntEnum):
@@ -59,7 +59,7 @@ def check_is_local(query: str) -> None:
     if the word stood only in names, strings and comments.
     """
     # Some servers resolve escapes before they parse.
-    unescaped = _ESCAPE.sub(lambda code: chr(int(code[1] or code[2], 16) % 0xD800), query)
+    unescaped = _ASCII_ESCAPE.sub(lambda code: chr(int(code[1], 16)), query)
     for text in {query, unescaped} if "service" in unescaped.lower() else {query}:
         try:
             Store().query(re.sub(r"(?i)(ser)(vice)", r"\1x\2", with_prefixes(text)))

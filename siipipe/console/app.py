@@ -4,7 +4,12 @@ import secrets
 import zlib
 
 from flask import Blueprint, Flask, Response, render_template
-from werkzeug.exceptions import HTTPException, InternalServerError, UnprocessableEntity
+from werkzeug.exceptions import (
+    HTTPException,
+    InternalServerError,
+    ServiceUnavailable,
+    UnprocessableEntity,
+)
 from xstatic.pkg import leaflet
 
 from siipipe.console import (
@@ -25,6 +30,7 @@ from siipipe.console.context import Console
 from siipipe.console.health import Health
 from siipipe.console.jobs import Jobs
 from siipipe.errors import SiipipeError
+from siipipe.pipeline.failures import DatabaseError
 from siipipe.workspace.layout import Workspace
 
 MAX_REQUEST_BYTES = 500_000
@@ -62,20 +68,21 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
     app.register_blueprint(
         Blueprint("leaflet", __name__, static_folder=leaflet.BASE_DIR, static_url_path="/leaflet")
     )
-    app.register_error_handler(HTTPException, _explain)
-    app.register_error_handler(
-        SiipipeError, lambda error: _explain(UnprocessableEntity(f"{error}"))
-    )
-    app.register_error_handler(
-        InternalServerError,
-        lambda _: _explain(
-            InternalServerError("Something went wrong. The console's log says what.")
-        ),
-    )
+    for kind in (HTTPException, SiipipeError):
+        app.register_error_handler(kind, _explain)
     return app
 
 
-def _explain(error: HTTPException) -> Response:
+def _as_http(error: HTTPException | SiipipeError) -> HTTPException:
+    if isinstance(error, InternalServerError):
+        return InternalServerError("Something went wrong. The console's log says what.")
+    if isinstance(error, DatabaseError):
+        return ServiceUnavailable(str(error))
+    return error if isinstance(error, HTTPException) else UnprocessableEntity(str(error))
+
+
+def _explain(cause: HTTPException | SiipipeError) -> Response:
+    error = _as_http(cause)
     # Someone who has been refused sees no page: it would name the workspace.
     is_page = display.wants_page() and error.code not in (400, 401, 429)
     body = render_template("error.html", error=error) if is_page else f"{error.description}\n"

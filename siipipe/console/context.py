@@ -46,7 +46,8 @@ def process_page(template: str, process: Process, **values: Any) -> str:
     # Before the status: a run that ends between the two is then noticed by the page.
     g.activity = console().jobs.activity()
     [status] = statuses(process.workspace, [process])
-    outcome = console().jobs.outcomes.pop(process.name, None)
+    is_running = process.name in g.activity
+    outcome = None if is_running else console().jobs.outcomes.pop(process.name, None)
     return render_template(template, process=process, status=status, outcome=outcome, **values)
 
 

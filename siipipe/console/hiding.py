@@ -14,8 +14,11 @@ from siipipe.workspace.process_file import ProcessFile
 HIDDEN = "***"
 _ONLY_A_VARIABLE = re.compile(r"((Bearer|Basic|Token) )?\$\{\w+\}")
 _COMMENT = re.compile(r"(?:^|(?<=[\s\"'\]}]))#.*", re.MULTILINE)
+# What follows the name of a secret or of a header.
 _SECRET_IN_COMMENT = re.compile(
-    r"(?i)((?:token|secret|passw|pwd|\w[_ -]?key|auth|cookie|headers)[\w.\"'-]*\s*[:=]|bearer ).+"
+    r"""( (?:token|secret|passw|pwd|\w[_\ -]?key|auth|cookie|headers) [\w."'-]{0,40} \ * [:=]
+        | \w-\w{1,40} ["']? \ * = | bearer\b ) .+""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

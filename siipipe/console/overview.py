@@ -6,7 +6,7 @@ from flask import Blueprint, g, render_template, request
 
 from siipipe.console.context import Page, console, search_text
 from siipipe.console.jobs import ALL_DUE
-from siipipe.pipeline.runs import recover_killed
+from siipipe.pipeline.claims import recover_killed
 from siipipe.pipeline.status import NEEDS_ATTENTION, STATES
 
 pages = Blueprint("overview", __name__)
@@ -31,7 +31,7 @@ def overview() -> str:
         troubled=sum(counts[state] for state in NEEDS_ATTENTION),
         shown=found[page.start : page.end],
         page=page,
-        outcome=console().jobs.outcomes.pop(ALL_DUE, None),
+        outcome=None if ALL_DUE in g.activity else console().jobs.outcomes.pop(ALL_DUE, None),
     )
 
 

@@ -72,7 +72,7 @@ def _box_sql() -> str:
 
 def _cells(con: DuckDBPyConnection, latitude: float) -> list[tuple[Any, ...]]:
     """The grid is fixed for each zoom, so that it stays put while the map is dragged."""
-    zoom = min(max(request.args.get("zoom", 0, type=int), 0), _MAX_ZOOM)
+    zoom = min(_MAX_ZOOM, max(0.0, request.args.get("zoom", 0.0, type=float)))
     width = 360 / 2**zoom / _CELLS_ACROSS_A_TILE
     height = width * max(math.cos(math.radians(round(latitude))), 0.1)
     return con.execute(f"""

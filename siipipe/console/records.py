@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, request
 
-from siipipe import files, sql
+from siipipe import sql
 from siipipe.console.context import Page, find_process, or_not_found, process_page, search_text
 from siipipe.console.places import map_view, markers
 from siipipe.errors import SiipipeError
@@ -18,8 +18,7 @@ from siipipe.pipeline.history import (
     rows_of,
     version_rows,
 )
-from siipipe.pipeline.recipes import kept_recipe
-from siipipe.pipeline.models import map_stored
+from siipipe.pipeline.models import map_version
 from siipipe.record_table import latest_sql
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import Edition, editions
@@ -105,14 +104,12 @@ def _found_sql(history: list[Edition]) -> str:
 def _stored_record(process: Process, key: str) -> tuple[Row, list[str], str | None]:
     """Its last row, and its triples or why it has none. Mapping it spares the triple store."""
     history = editions(process)
-    recipe, labels = kept_recipe(history[-1]), history[-1].manifest.all_labels
-    model = files.read_text(process.workspace.ingredients / recipe.ingredients["model"].sha256)
     with sql.connect() as con:
         latest = latest_sql([edition.changes for edition in history])
         con.execute(f"CREATE TABLE stored AS FROM ({latest}) WHERE key = {sql.literal(key)}")
         [row], out = rows_of(con, "FROM stored"), sql.scratch_folder(con) / "record.nt"
         try:
-            map_stored(con, process, recipe, model, labels, history, out)
+            map_version(con, process, history, out)
         except SiipipeError as error:
             return row, [], str(error)
         return row, sorted(line.decode() for line in out.read_bytes().splitlines()), None

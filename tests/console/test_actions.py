@@ -3,7 +3,7 @@ import sys
 
 import requests
 
-from tests.city import places, table
+from tests.city import BASE, places, table
 from tests.console.visitor import Visitor, serving, wait_until
 
 REGISTER = "COD_TOP,EXT_NAME\nC1,VIA GINO CAPPONI\nC2,VIA GIULIO CAPPONI\n"
@@ -59,7 +59,17 @@ def test_a_street_can_be_refused_undone_and_accepted(city):
     visitor.post("/processes/p/streets", street=fields["street"], forget=fields["refuse"])
     assert "Apply now" in press("VIA GINO CAPPONI")[0].text
     city.run()
-    assert city.values("sii:isIn/km4c:extendName") == {"A1": "VIA GINO CAPPONI"}
+    assert city.values("sii:isIn") == {"A1": f"{BASE}C1"}
+
+
+def test_what_is_due_runs_and_a_failed_process_then_backs_off(city):
+    city.define(source="gone.csv")
+    visitor = Visitor(city)
+    for outcome in ("not all of it succeeded", "Nothing was due"):
+        visitor.post("/run-due")
+        visitor.await_runs()
+        assert outcome in visitor.text("/")
+    assert len(city.errors()) == 1
 
 
 def test_the_schedule_runs_what_is_due(city):

@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.city import kmz, places, table
+from tests.city import BASE, kmz, places, table
 from tests.console.chromium import chromium
 from tests.console.visitor import serving
 from tests.loopback import serve
@@ -87,13 +87,13 @@ def test_a_street_is_settled_by_keyboard(city, page):
     city.run(table(rows))
     with serving(city) as address:
         page.goto(f"{address}/streets")
-        second = page.locator(".doubt").nth(1).locator("button b").nth(1).inner_text()
+        second = page.locator(".doubt").nth(1).locator("button").nth(1).get_attribute("value")
         page.keyboard.press("j")
         page.keyboard.press("2")
         expect(page.locator(".doubt")).to_have_count(1)
         page.get_by_role("button", name="Apply now").press("Enter")
         expect(page.get_by_text("Done.")).to_be_visible()
-    assert city.values("sii:isIn/km4c:extendName") == {"A2": second}
+    assert city.values("sii:isIn") == {"A2": BASE + second}
 
 
 def test_markup_is_text_on_the_map_and_no_page_is_wider_than_a_phone(city, page):

@@ -14,6 +14,7 @@ period = "1d"
 
 [headers]
 X-Custom = "HEADERSECRET"  # was: token = COMMENTSECRET
+# X-Old = "OLDHEADERSECRET"
 Authorization = "Bearer ${PORTAL_TOKEN}"
 """
 

@@ -64,7 +64,7 @@ function draw({ markers = [], cells = [], count }, total) {
   cells.forEach((cell) => drawCell(cell, cells[0][2]));
   pins.get(open)?.pin.openPopup();
   const [seen, whole] = [count, total].map((number) => number.toLocaleString("en"));
-  const advice = cells.length ? ". Zoom in to see each one" : "";
+  const advice = cells.length ? " · zoom in for each" : "";
   caption.textContent = `${count < total ? `${seen} of ` : ""}${whole} on the map${advice}`;
 }
 
@@ -92,8 +92,10 @@ function drawGrid() {
 function drawNames() {
   const pointOf = ({ place }) => map.latLngToContainerPoint(place.at);
   const around = (point) => L.bounds(point.subtract([7, 7]), point.add([7, 7]));
-  const taken = [...pins.values()].map((one) => around(pointOf(one)));
-  const frame = L.bounds([0, 20], map.getSize().subtract([0, 24]));
+  const originOf = ({ place }) => map.latLngToContainerPoint(place.from ?? place.at);
+  const taken = [...pins.values()].map((one) => around(pointOf(one)).extend(originOf(one)));
+  taken.push(L.bounds([0, 0], [48, 92])); // the zoom buttons
+  const frame = L.bounds([0, 20], map.getSize().subtract([0, 44]));
   for (const one of pins.values()) {
     const whole = (one.place.address || one.place.name || "").split(" (")[0];
     const text = whole.length > 30 ? `${whole.slice(0, 29)}…` : whole;
@@ -125,7 +127,7 @@ async function load(path, view = {}) {
 }
 
 function inView() {
-  return { box: map.getBounds().toBBoxString(), zoom: Math.round(map.getZoom()) };
+  return { box: map.getBounds().toBBoxString(), zoom: map.getZoom() };
 }
 
 async function drawContext() {
