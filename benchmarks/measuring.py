@@ -11,7 +11,6 @@ from statistics import median
 
 from siipipe.sql import literal
 
-
 # As pip does for an installed package, and has done for the usual stack.
 compileall.compile_dir(Path(__file__).parents[1] / "siipipe", quiet=1)
 

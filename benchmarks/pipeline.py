@@ -128,9 +128,7 @@ def small(folder: Path, repeats: int) -> None:
             costs[command].append(siipipe(folder, command))
     # Keys and street links differ by design, so only the addresses can be compared.
     ours, theirs = (
-        sorted(
-            line.split(" ", 2)[2] for line in path.read_text().splitlines() if "-addr" in line
-        )
+        sorted(line.split(" ", 2)[2] for line in path.read_text().splitlines() if "-addr" in line)
         for path in (folder / "data/Triple/current/p.ttl", folder / "usual.nt")
     )
     assert len(ours) == 113 and ours == theirs, "the two stacks' addresses differ"

@@ -27,11 +27,15 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def make_durable(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 def publish_folder(finished: Path, target: Path, essentials: Iterable[Path]) -> None:
     """Rename a folder into place once its essential files exist and would survive a power cut."""
     for path in essentials:
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+        make_durable(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     finished.rename(target)
 
@@ -46,6 +50,14 @@ def read_json(path: Path, kind: type[T]) -> T:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except msgspec.DecodeError as error:
         raise SiipipeError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+
+
+def read_disposable(path: Path, kind: type[T]) -> T | None:
+    """A file that siipipe can do without. A power cut may have left it empty."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def read_text(path: Path) -> str:

@@ -25,6 +25,10 @@ _PRYING_FUNCTION = re.compile(
     r"|format_type|write_log|nextval|setval|setseed|sleep",
     re.IGNORECASE,
 )
+_VOLATILE_FUNCTION = re.compile(
+    r"(get_)?current_(date|(local)?time(stamp)?)|now|today|(gen_)?random(_uuid)?|uuid(v\d)?",
+    re.IGNORECASE,
+)
 
 
 @contextmanager
@@ -109,6 +113,10 @@ def _check_node(node: Any, tables: frozenset[str]) -> None:
         for definition in node.get("cte_map", {}).get("map", []):
             _check_node(definition["value"], tables)
             tables |= {definition["key"].casefold()}
+        if volatile := _volatile_name(node):
+            raise SiipipeError(
+                f"the SQL uses `{volatile}`, so the same file would not always give the same graph"
+            )
         if forbidden := _forbidden_name(node, tables):
             raise SiipipeError(f"the SQL may read only its own table, and not `{forbidden}`")
         _check_node([child for key, child in node.items() if key != "cte_map"], tables)
@@ -127,3 +135,10 @@ def _forbidden_name(node: dict[str, Any], tables: frozenset[str]) -> str | None:
         case "SHOW_REF":
             return "the catalogue"
     return None
+
+
+def _volatile_name(node: dict[str, Any]) -> str | None:
+    # `current_date` without brackets is parsed as a column.
+    column = node.get("column_names", [""])[-1] if node.get("type") == "COLUMN_REF" else ""
+    name = node.get("function_name") or (column if "_" in column else "")
+    return name if _VOLATILE_FUNCTION.fullmatch(name) else None

@@ -1,5 +1,6 @@
 """The `siipipe` command. Each subcommand imports what it needs when it runs."""
 
+import io
 import logging
 import sys
 
@@ -50,6 +51,8 @@ app.add_typer(streets.app, name="streets")
 
 def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # cron's locale may be ASCII
     try:
         with explained():
             app(arguments, prog_name="siipipe")

@@ -30,7 +30,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Bring processes from their sources to the triple store."""
-    from siipipe.pipeline.runs import Run, claimed_run_id
+    from siipipe.pipeline.claims import claimed_run_id
+    from siipipe.pipeline.runs import Run
     from siipipe.workspace.layout import open_workspace
 
     workspace = open_workspace()

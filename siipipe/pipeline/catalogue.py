@@ -5,47 +5,45 @@ from collections.abc import Iterator
 from pyoxigraph import Literal, NamedNode
 
 from siipipe.prefixes import expand
-from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import Edition, GraphFolder, iso_time, version_time
+from siipipe.workspace.versions import GraphManifest, Manifest, iso_time, version_time
 
 _Value = NamedNode | Literal | str | int | None
 _Description = tuple[str, dict[str, _Value]]
 
 
-def catalogue_lines(loaded: list[tuple[Process, GraphFolder]]) -> set[bytes]:
-    return {
-        f"<{subject}> <{expand(predicate)}> {_term(value)} .\n".encode()
-        for process, graph in loaded
-        if (process.downloads / graph.name).is_dir()
-        for subject, properties in _describe(process, graph)
+def metadata_triples(process: str, manifest: Manifest, graph: GraphManifest) -> str:
+    return "".join(
+        f"<{subject}> <{expand(predicate)}> {_term(value)} .\n"
+        for subject, properties in _describe(process, manifest, graph)
         for predicate, value in properties.items()
         if value is not None
-    }
+    )
 
 
-def _describe(process: Process, graph: GraphFolder) -> Iterator[_Description]:
-    manifest = Edition(process.downloads / graph.name).manifest
-    download, dataset = manifest.download, graph.manifest.graph
-    version = f"{dataset}/{graph.name}"
-    made = _time(iso_time(version_time(graph.name)))
+def _describe(process: str, manifest: Manifest, graph: GraphManifest) -> Iterator[_Description]:
+    download, dataset = manifest.download, graph.graph
+    version = f"{dataset}/{manifest.version}"
+    # An address that needed a secret leads nowhere without it.
+    source = None if "***" in download.source else _link(download.source)
+    made = _time(iso_time(version_time(manifest.version)))
     yield (
         dataset,
         {
             "rdf:type": _named("dcat:Dataset"),
-            "dcterms:identifier": process.name,
-            "dcterms:title": download.about.get("title", process.name),
+            "dcterms:identifier": process,
+            "dcterms:title": download.about.get("title", process),
             "dcterms:publisher": download.about.get("publisher"),
             "dcterms:license": _link(download.about.get("licence")),
-            "dcterms:source": _link(download.source),
+            "dcterms:source": source,
             "dcterms:modified": made,
-            "dcat:version": graph.name,
+            "dcat:version": manifest.version,
             "dcat:hasCurrentVersion": NamedNode(version),
             "dcat:distribution": NamedNode(f"{version}/download"),
             "void:entities": manifest.outline.records,
-            "void:triples": graph.manifest.triples,
+            "void:triples": graph.triples,
         },
     )
-    previous = graph.manifest.previous
+    previous = graph.previous
     yield (
         version,
         {
@@ -64,7 +62,7 @@ def _describe(process: Process, graph: GraphFolder) -> Iterator[_Description]:
         {
             "rdf:type": _named("dcat:Distribution"),
             "dcterms:title": download.published_name,
-            "dcat:downloadURL": _link(download.source),
+            "dcat:downloadURL": source,
             "spdx:checksum": NamedNode(f"{version}/checksum"),
         },
     )

@@ -1,11 +1,12 @@
 """What an operator decides: approve a held download, hold a process, release it."""
 
 from siipipe.errors import SiipipeError
+from siipipe.pipeline import failures
 from siipipe.pipeline.committing import note_version, publish
 from siipipe.pipeline.history import held_history
+from siipipe.pipeline.parsing import HeldByGuard
 from siipipe.pipeline.repair import catch_up
 from siipipe.workspace.layout import Process
-from siipipe.workspace.rollbacks import lift_rollback
 from siipipe.workspace.versions import Manifest, newest_edition
 
 
@@ -22,7 +23,7 @@ def approve(process: Process, version: str | None = None) -> Manifest:
                 f" Run `siipipe run {process.name}`, and approve what it holds."
             )
         publish(process, held)
-        lift_rollback(process)
+        failures.resolve(process, lambda failure: failure["kind"] == HeldByGuard.kind)
         note_version(process, manifest, checked=False)
     return manifest
 

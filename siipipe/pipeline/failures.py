@@ -1,7 +1,7 @@
 """The table `errors`. A row goes to a file first, and stays there while the database is down."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,8 +38,6 @@ def control_tables(workspace: Workspace) -> Iterator["Database"]:
 def queue(process: Process, phase: str, step: str, kind: str, message: str, offline: bool) -> None:
     row = {"id": os.urandom(8).hex(), "process": process.name, "phase": phase, "step": step}
     row |= {"kind": kind, "time": iso_time(), "message": message[:MAX_MESSAGE_LENGTH]}
-    process.state.mkdir(parents=True, exist_ok=True)
-    _failing_flag(process).touch()
     path = process.workspace.state / "errors" / f"{row['id']}.json"
     files.write_json(path, row | {"offline": offline, "resolved": None})
 
@@ -49,30 +47,13 @@ def deliver(workspace: Workspace) -> None:
         pass
 
 
-def resolve(process: Process, step: str, only_offline: bool = False) -> None:
-    """Mark a step's failures as over. The rows stay."""
-    if not is_failing(process):
-        return
+def resolve(process: Process, is_over: Callable[[dict[str, Any]], bool]) -> int:
+    """Mark failures as over, and count those that are left. The rows stay."""
     with control_tables(process.workspace) as database:
         still_open = database.errors(process.name, only_open=True)
-        over = [
-            row["id"]
-            for row in still_open
-            if row["step"] == step and (row["offline"] or not only_offline)
-        ]
-        if over:
+        if over := [row["id"] for row in still_open if is_over(row)]:
             database.resolve_errors(process.name, over, iso_time())
-    if len(over) == len(still_open):
-        _failing_flag(process).unlink(missing_ok=True)
-
-
-def is_failing(process: Process) -> bool:
-    return _failing_flag(process).exists()
-
-
-def _failing_flag(process: Process) -> Path:
-    """Spares a healthy process a look at the database in every step."""
-    return process.state / "failing"
+    return len(still_open) - len(over)
 
 
 def queued_errors(workspace: Workspace) -> list[dict[str, Any]]:
@@ -81,10 +62,9 @@ def queued_errors(workspace: Workspace) -> list[dict[str, Any]]:
 
 def _queued(workspace: Workspace) -> Iterator[tuple[Path, dict[str, Any]]]:
     for path in (workspace.state / "errors").glob("*.json"):
-        try:
-            yield path, files.read_json(path, dict[str, Any])
-        except FileNotFoundError:
-            continue  # another command has just delivered it
+        # Another command may have just delivered it.
+        if row := files.read_disposable(path, dict[str, Any]):
+            yield path, row
 
 
 def describe(error: BaseException) -> str:

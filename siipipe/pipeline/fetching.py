@@ -12,7 +12,7 @@ from siipipe.pipeline.recipes import Setup, todays_setup
 from siipipe.pipeline.runs import Receipt, Run
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
-from siipipe.workspace.versions import Download, newest_edition
+from siipipe.workspace.versions import Download, Edition, newest_edition
 
 
 class Accepted(msgspec.Struct, frozen=True):
@@ -52,7 +52,7 @@ def read_arrival(run: Run) -> Arrival:
 
 def last_accepted(process: Process) -> Accepted | None:
     path, newest = process.state / "accepted.json", newest_edition(process)
-    accepted = files.read_json(path, Accepted) if path.exists() else None
+    accepted = files.read_disposable(path, Accepted)
     return accepted if accepted and newest and accepted.version == newest.name else None
 
 
@@ -77,13 +77,13 @@ def accepted_download(process: Process) -> tuple[Path, Download]:
     return newest.download, newest.manifest.download
 
 
-def download(run: Run, archived: Path | None = None) -> Receipt:
-    """`archived` is an earlier download, to take in place of the source."""
+def download(run: Run) -> Receipt:
     settings = read_process_file(run.process)
-    if archived:
-        settings = msgspec.structs.replace(settings, source=str(archived))
+    if run.archived:
+        settings = msgspec.structs.replace(settings, source=str(run.archived.path))
     elif not settings.enabled:
-        return Receipt("disabled, so not run", is_news=True, is_final=True)
+        return Receipt("disabled, so not run", is_news=True, is_final=True, is_tried=False)
+    shutil.rmtree(run.process.unparsed, ignore_errors=True)
     setup = todays_setup(run.process, settings)
     shutil.rmtree(work_folder(run), ignore_errors=True)
     work_folder(run).mkdir()
@@ -135,9 +135,9 @@ def _fetch(run: Run, setup: Setup) -> Arrival:
             validators=known.validators,
             is_unchanged=True,
         )
-    # <process>.csv is the parsed table's name.
-    is_csv = fetched.path.suffix.lower() == ".csv"
-    path = fetched.path.rename(fetched.path.with_suffix(".source.csv")) if is_csv else fetched.path
+    path = fetched.path
+    if path.name.lower() in (f"{process.name.lower()}.csv", "version.json", "recipe.json"):
+        path = path.rename(path.with_suffix(f".source{path.suffix}"))  # the folder's own names
     record = Download(
         path.name, fetched.sha256, redacted(settings.source), fetched.published_name, fetched.about
     )
@@ -151,9 +151,15 @@ def _fetch(run: Run, setup: Setup) -> Arrival:
     )
 
 
+def latest_turn(process: Process) -> int:
+    """Of the last download that has been judged, whether it was accepted or held."""
+    accepted, held = last_accepted(process), Edition(process.held)
+    return max(accepted.turn if accepted else 0, held.manifest.turn if held.folder.exists() else 0)
+
+
 def _next_turn(process: Process) -> int:
     path = process.state / "turn.json"
-    turn = (files.read_json(path, int) if path.exists() else 0) + 1
+    turn = (files.read_disposable(path, int) or latest_turn(process)) + 1
     files.write_json(path, turn)
     return turn
 

@@ -23,11 +23,13 @@ def check_ownership(
         )
 
 
-def marker_of(store: TripleStore, wanted: Marker) -> Marker | None:
-    """The marker of the wanted graph. Graphs of the same process under an old name are dropped."""
-    markers = store.markers()
-    for marker in markers:
-        is_ours = (marker.workspace, marker.process) == (wanted.workspace, wanted.process)
-        if is_ours and marker.graph != wanted.graph:
+def marker_of(store: TripleStore, graph: str) -> Marker | None:
+    return next((marker for marker in store.markers() if marker.graph == graph), None)
+
+
+def drop_renamed(store: TripleStore, loaded: Marker) -> None:
+    """Drop what the same process had under another name."""
+    for marker in store.markers():
+        is_ours = marker.process == loaded.process and marker.workspace == loaded.workspace
+        if is_ours and marker.graph != loaded.graph:
             store.drop(marker.graph)
-    return next((marker for marker in markers if marker.graph == wanted.graph), None)

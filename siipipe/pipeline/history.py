@@ -12,7 +12,7 @@ from siipipe.record_table import DERIVED_COLUMNS, changes_sql, live_sql
 from siipipe.records.changes import compare
 from siipipe.records.distance import distance_m
 from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import Edition, editions, iso_time, version_time
+from siipipe.workspace.versions import Edition, editions, iso_time, unbroken_editions, version_time
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -22,7 +22,7 @@ CHANGES = ("added", "modified", "removed")
 
 
 def versions_of(process: Process) -> list[Edition]:
-    if history := editions(process):
+    if history := unbroken_editions(process):
         return history
     raise SiipipeError(f"{process.name} has no version yet. Run `siipipe run {process.name}`.")
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from siipipe.errors import SiipipeError
 from siipipe.pipeline import fetching, parsing
+from siipipe.pipeline.claims import claimed_run_id
 from siipipe.pipeline.repair import MAPPING_STEPS, Action
-from siipipe.pipeline.runs import Run, claimed_run_id, perform
+from siipipe.pipeline.runs import Archived, Run, perform
 from siipipe.pipeline.slimming import slim
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import newest_edition, version_time
@@ -36,12 +35,15 @@ _SUFFIXES: tuple[str, ...] = (
 _SUFFIXES += (".gml", ".source.csv", ".csv", ".tsv", ".json", ".xml", ".txt")
 
 
-class Dated(NamedTuple):
-    time: datetime
-    path: Path
+_STEPS: dict[str, Action] = {
+    "Download": fetching.download,
+    "Unzip": fetching.unzip,
+    "ParsedCSV": parsing.parse,
+    **MAPPING_STEPS,
+}
 
 
-def dated_downloads(folder: Path) -> list[Dated]:
+def dated_downloads(folder: Path) -> list[Archived]:
     """Oldest first. A time with no zone is UTC."""
     if not folder.is_dir():
         raise SiipipeError(f"{folder} is not a folder.")
@@ -55,7 +57,7 @@ def dated_downloads(folder: Path) -> list[Dated]:
             f"{folder} has no dated downloads. Each file, or its folder, needs a name with a date,"
             " the year first, such as 2014-05-12T103311."
         )
-    return [Dated(time, _the_download(paths)) for time, paths in sorted(by_time.items())]
+    return [Archived(time, _the_download(paths)) for time, paths in sorted(by_time.items())]
 
 
 def _time_in(name: str) -> datetime | None:
@@ -82,7 +84,7 @@ def _the_download(paths: list[Path]) -> Path:
     return first.absolute()
 
 
-def still_to_import(process: Process, downloads: list[Dated]) -> list[Dated]:
+def still_to_import(process: Process, downloads: list[Archived]) -> list[Archived]:
     """An import that was cut short goes on after the last version that it made."""
     if downloads[-1].time > datetime.now(UTC):
         raise SiipipeError(f"{downloads[-1].path} is dated in the future. Rename it.")
@@ -98,20 +100,16 @@ def still_to_import(process: Process, downloads: list[Dated]) -> list[Dated]:
     return [download for download in downloads if download.time > last]
 
 
-def replay(process: Process, downloads: list[Dated]) -> Iterator[tuple[Dated, str | SiipipeError]]:
+def replay(
+    process: Process, downloads: list[Archived]
+) -> Iterator[tuple[Archived, str | SiipipeError]]:
     """A download that is broken, or that the guard holds, is passed over as it would have been."""
     for download in downloads:
-        steps: dict[str, Action] = {
-            "Download": partial(fetching.download, archived=download.path),
-            "Unzip": fetching.unzip,
-            "ParsedCSV": partial(parsing.parse, time=download.time),
-            **MAPPING_STEPS,
-        }
         outcome: str | SiipipeError
         with claimed_run_id(process.workspace) as run_id:
-            run = Run(process, run_id)
+            run = Run(process, run_id, archived=download)
             try:
-                for step, action in steps.items():
+                for step, action in _STEPS.items():
                     perform(run, step, action)
                 outcome = run.summary()
             except SiipipeError as error:

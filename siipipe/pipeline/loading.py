@@ -8,7 +8,7 @@ from siipipe.mapping.patch import net_change
 from siipipe.pipeline.failures import control_tables
 from siipipe.pipeline.feed import live_graph, write_feed
 from siipipe.pipeline.graph_files import has_stamp, patches_up_to, whole_graph
-from siipipe.pipeline.graphs import check_ownership, marker_of
+from siipipe.pipeline.graphs import check_ownership, drop_renamed, marker_of
 from siipipe.pipeline.runs import Receipt, Run
 from siipipe.pipeline.shared_graphs import shared_graphs_following
 from siipipe.pipeline.slimming import slim
@@ -16,12 +16,17 @@ from siipipe.stores.opening import open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.wording import counted
 from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import GraphFolder, graph_folders, iso_time
+from siipipe.workspace.process_file import read_process_file
+from siipipe.workspace.versions import GraphFolder, graph_folders, iso_time, missing_version
 
 
 def load(run: Run, *, replace: bool = False) -> Receipt:
     """With `replace`, the graph is cleared and refilled, whoever wrote it."""
     process, graph = run.process, graph_folders(run.process)[-1]
+    if not (process.downloads / graph.name).is_dir():
+        raise missing_version(process, graph.name)
+    if _is_removed(process):
+        return Receipt("removed, so not loaded", is_news=True, is_tried=False)
     values: dict[str, object] = {
         "triples": graph.manifest.triples,
         "last_triples": graph.manifest.time,
@@ -40,8 +45,18 @@ def load(run: Run, *, replace: bool = False) -> Receipt:
         database.update_process(process.name, **values)
     slim(process)
     if on_hold:
-        return Receipt(f"on hold, so not loaded until `siipipe release {process.name}`", True)
+        return Receipt(
+            f"on hold, so not loaded until `siipipe release {process.name}`",
+            is_news=True,
+            is_tried=bool(target),
+        )
     return Receipt(f"graph: {news or 'up to date'}", is_news=True)
+
+
+def _is_removed(process: Process) -> bool:
+    if process.current.exists():
+        return False
+    return not (process.file.exists() and read_process_file(process).enabled)
 
 
 def wanted_marker(process: Process, graph: GraphFolder) -> Marker:
@@ -54,7 +69,7 @@ def load_graph(
 ) -> str | None:
     """Says what was written, if anything."""
     wanted = wanted_marker(process, graph)
-    held = marker_of(store, wanted)
+    held = marker_of(store, wanted.graph)
     advice = f"`siipipe reload {process.name}` replaces them; or set another `graph`."
     check_ownership(store, held, wanted, advice, may_take_over=replace)
     start = None if replace else _known_version(store, process, held)
@@ -66,6 +81,7 @@ def load_graph(
             news = f"{counted(graph.manifest.triples, 'triple')} loaded"
         else:
             news = None if is_loaded else _apply_patches(store, process, start, graph, scratch)
+        drop_renamed(store, wanted)
         is_published = has_stamp(process.current, graph) and live_graph(process) == graph
         if replace or not is_published:
             with files.replacing(process.current, scratch) as partial:

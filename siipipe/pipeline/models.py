@@ -23,14 +23,13 @@ def process_model(process: Process, recipe: Recipe, text: str, labels: list[str]
     """The model for this process, with what its process file adds."""
     from siipipe.mapping import template
     from siipipe.mapping.model import read_model
-    from siipipe.records.semantics import PROPERTY_LABEL
+    from siipipe.records.semantics import property_label
 
     settings, name = recipe.settings, recipe.ingredients["model"].name
     iri = staging.iri_over_columns(settings.iri, labels) if settings.iri else None
     text = template.instantiate(text, process.name, iri)
     objects: list[tuple[str, str, str | None]] = [
-        (expand(predicate), PROPERTY_LABEL.format(number), None)
-        for number, predicate in enumerate(settings.properties, 1)
+        (expand(predicate), property_label(predicate), None) for predicate in settings.properties
     ]
     if settings.on_delete == "deprecate":
         objects.append((expand("owl:deprecated"), staging.DEPRECATED_COLUMN, expand("xsd:boolean")))

@@ -40,6 +40,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     def digest(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
 
+    @property
+    def selection_digest(self) -> str:
+        keys = ("key", "where", "fields", "missing", "layer", "transform")
+        chosen = [getattr(self.settings, key) for key in keys], self.ingredients.get("transform")
+        return hashlib.sha256(msgspec.json.encode(chosen)).hexdigest()
+
 
 class Setup(msgspec.Struct, frozen=True):
     """Today's recipe, with the whole process file and the files that the recipe names."""
@@ -76,6 +82,9 @@ def todays_setup(process: Process, settings: ProcessFile | None = None) -> Setup
         register_crs=settings.streets_crs or defaults.get("streets_crs"),
         ingredients=ingredients,
     )
+    shared = (workspace.settings.streets_graph, workspace.settings.metadata_graph)
+    if recipe.graph in map(workspace.settings.absolute, shared):
+        raise SiipipeError(f"All processes share the graph <{recipe.graph}>. Set another `graph`.")
     return Setup(process, settings, recipe, paths)
 
 
@@ -138,6 +147,7 @@ def keep_recipe(setup: Setup, edition: Edition) -> None:
                 shutil.copyfile(path, partial)
                 if files.sha256(partial) != kept.name:
                     raise SiipipeError(f"{path} was edited during the run. Run again.")
+                files.make_durable(partial)
     files.write_json(edition.recipe_file, setup.recipe)
 
 

@@ -9,17 +9,25 @@ import msgspec
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
 from siipipe.pipeline import committing, loading, staging, triples
+from siipipe.pipeline.claims import claimed_run_id
 from siipipe.pipeline.failures import control_tables
-from siipipe.pipeline.feed import live_graph, write_feed
+from siipipe.pipeline.feed import write_feed
 from siipipe.pipeline.history import history_until, records_sql
-from siipipe.pipeline.runs import Receipt, Run, claimed_run_id, perform
+from siipipe.pipeline.runs import Receipt, Run, perform
 from siipipe.pipeline.shared_graphs import shared_graphs_following
 from siipipe.records.changes import compare
 from siipipe.stores.opening import open_records, open_staging, open_triples
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
-from siipipe.workspace.rollbacks import Rollback, declare_rollback, rollback_in_force
-from siipipe.workspace.versions import Edition, editions, newest_edition, next_version
+from siipipe.workspace.rollbacks import rollback_in_force
+from siipipe.workspace.versions import (
+    Edition,
+    Rollback,
+    editions,
+    newest_edition,
+    next_version,
+    unbroken_editions,
+)
 
 Action = Callable[[Run], Receipt]
 MAPPING_STEPS: dict[str, Action] = {
@@ -36,19 +44,11 @@ def catch_up(process: Process, *, rebuild: bool = False) -> str:
     steps = MAPPING_STEPS | {"Loaded": partial(loading.load, replace=rebuild)}
     if rebuild:
         steps["HBaseLoaded"] = _store_anew
-    if _is_removed(process):
-        steps = {"HBaseLoaded": steps["HBaseLoaded"]}
     with claimed_run_id(process.workspace) as run_id:
         run = Run(process, run_id, offline=True)
         for step, action in steps.items():
             perform(run, step, action)
-        return run.summary() or "removed, so only its history was stored"
-
-
-def _is_removed(process: Process) -> bool:
-    return not live_graph(process) and not (
-        process.file.exists() and read_process_file(process).enabled
-    )
+        return run.summary()
 
 
 def _store_anew(run: Run) -> Receipt:
@@ -63,14 +63,11 @@ def _store_anew(run: Run) -> Receipt:
 def rollback(process: Process, version: str) -> str:
     """Make a new version with an old one's records and recipe, and load it."""
     with claimed_run_id(process.workspace) as run_id, process.lock():
-        history, restored = editions(process), history_until(process, version)
+        history, restored = unbroken_editions(process), history_until(process, version)
         if len(restored) == len(history):
             raise SiipipeError(f"{history[-1].name} is the newest version. Name an earlier one.")
         draft = Edition(Run(process, run_id).folder / "edition")
         _draft_rollback(process, history, restored, draft)
-        in_force = rollback_in_force(process)
-        overrides = in_force.overrides if in_force else history[-1].name
-        declare_rollback(process, Rollback(draft.name, restored[-1].name, overrides))
         committing.publish(process, draft)
         committing.note_version(process, draft.manifest, checked=False)
     return f"back at {restored[-1].name} ({draft.manifest.counts}); {catch_up(process)}"
@@ -79,7 +76,7 @@ def rollback(process: Process, version: str) -> str:
 def _draft_rollback(
     process: Process, history: list[Edition], restored: list[Edition], draft: Edition
 ) -> None:
-    old = restored[-1]
+    old, in_force = restored[-1], rollback_in_force(process)
     draft.folder.mkdir(parents=True)
     for path in (old.download, old.recipe_file):
         shutil.copyfile(path, draft.folder / path.name)
@@ -93,7 +90,7 @@ def _draft_rollback(
             version=next_version(process),
             previous=history[-1].name,
             cause="rollback",
-            restores=old.name,
+            rollback=Rollback(old.name, in_force.overrides if in_force else history[-1].name),
             counts=compare(con, "previous", "edition")[0],
             members=[],
             objections=[],

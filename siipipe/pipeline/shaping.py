@@ -17,13 +17,20 @@ from siipipe.records.categories import Category, category_of, read_categories
 from siipipe.records.corrections import apply_corrections, read_corrections
 from siipipe.records.guard import Outline
 from siipipe.records.labels import find_label, require_label
-from siipipe.records.problems import Problem, find_problem
+from siipipe.records.problems import Problem, find_problem, listed_problem
 from siipipe.records.semantics import Semantics
-from siipipe.records.sheet import Sheet, blank_placeholders, compute_fields, keep_where, open_sheet
+from siipipe.records.sheet import (
+    ABSENT,
+    Sheet,
+    blank_placeholders,
+    compute_fields,
+    keep_where,
+    open_sheet,
+)
 from siipipe.records.templates import template_fields
 from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
 from siipipe.sql import literal, scalar, scratch_folder
-from siipipe.streets.matcher import TOWN_UNKNOWN
+from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
 from siipipe.workspace.versions import Download, Edition, newest_edition
 
 if TYPE_CHECKING:
@@ -85,13 +92,16 @@ def shape_records(
         scalar(con, "SELECT count(*) FROM edition"), filled, _mapped(semantics, setup)
     )
     new = [label for label in sheet.published if newest and label not in earlier_labels]
+    gone = [label for label in outline.mapped if sheet.published.get(label) == ABSENT]
+    problems += listed_problem("new fields", new)
+    problems += listed_problem("fields that are used, but that the source no longer has", gone)
     return Shaped(
         labels=list(sheet.published),
         computed=[label for label in sheet.labels if label not in sheet.published]
         + list(semantics.properties()),
         outline=outline,
-        problems=problems + ([Problem("new fields", len(new), new)] if new else []),
-        warnings=reading.warnings,
+        problems=problems,
+        warnings=[*reading.warnings, *semantics.doubts()],
     )
 
 
@@ -210,14 +220,21 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
         FROM keys JOIN incoming USING (ordinal) JOIN described USING (ordinal)
         LEFT JOIN street_links AS link USING (ordinal)""")
     con.execute(f"DROP TABLE incoming; DROP TABLE addresses; DROP TABLE {SOURCE_TABLE}")
-    records = "SELECT ordinal, concat_ws(' ', key, fullAddress) AS example FROM edition"
-    return [
-        *find_problem(con, "records with no position", f"{records} WHERE lon IS NULL"),
-        *find_problem(
-            con,
-            "addresses not linked, since no `city` says which town the register covers",
-            f"{records} SEMI JOIN (FROM street_links WHERE reason = {literal(TOWN_UNKNOWN)})"
-            " USING (ordinal)",
-        ),
-        *find_problem(con, "streets to review", f"{records} WHERE streetStatus = 'review'"),
-    ]
+    return _record_problems(con)
+
+
+_UNLINKED = {
+    "addresses not linked, as no `city` says which town the register covers": [TOWN_UNKNOWN],
+    "addresses not linked, as they are not in the register's town": [OTHER_TOWN, ELSEWHERE],
+}
+
+
+def _record_problems(con: DuckDBPyConnection) -> list[Problem]:
+    records = "SELECT ordinal, concat_ws(' ', key, fullAddress, city) AS example FROM edition"
+    problems = find_problem(con, "records with no position", f"{records} WHERE lon IS NULL")
+    for what, reasons in _UNLINKED.items():
+        links = f"FROM street_links WHERE reason IN ({', '.join(map(literal, reasons))})"
+        problems += find_problem(con, what, f"{records} SEMI JOIN ({links}) USING (ordinal)")
+    return problems + find_problem(
+        con, "streets to review", f"{records} WHERE streetStatus = 'review'"
+    )

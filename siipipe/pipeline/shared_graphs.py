@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from siipipe import files
-from siipipe.pipeline.catalogue import catalogue_lines
-from siipipe.pipeline.graphs import check_ownership, marker_of
+from siipipe.pipeline.graphs import check_ownership, drop_renamed, marker_of
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.workspace.layout import STREETS_NAME, Process, Workspace
 from siipipe.workspace.versions import GraphFolder
 
-_Loaded = list[tuple[Process, GraphFolder]]
+_Loaded = list[GraphFolder]
 _VERSION = "current"
 
 
@@ -39,7 +38,7 @@ def shared_graphs(workspace: Workspace) -> list[SharedGraph]:
             settings.absolute(settings.metadata_graph),
             "metadata_graph",
             workspace.root / "data/Triple/metadata.ttl",
-            catalogue_lines,
+            _catalogue_lines,
         ),
     ]
 
@@ -71,12 +70,11 @@ def _is_whole(store: TripleStore, held: Marker | None, shared: SharedGraph) -> b
 
 
 def loaded_versions(store: TripleStore, workspace: Workspace) -> _Loaded:
-    loaded = []
-    for marker in store.markers():
-        folder = workspace.triples / marker.process / marker.version
-        if marker.workspace == workspace.id and folder.is_dir():
-            loaded.append((workspace.process(marker.process), GraphFolder(marker.process, folder)))
-    return loaded
+    own = (marker for marker in store.markers() if marker.workspace == workspace.id)
+    graphs = (
+        GraphFolder(one.process, workspace.triples / one.process / one.version) for one in own
+    )
+    return [graph for graph in graphs if graph.folder.is_dir()]
 
 
 def _sync(
@@ -93,7 +91,7 @@ def _sync(
     with files.replacing(shared.file, scratch) as whole:
         whole.write_bytes(b"".join(sorted(lines)))
         wanted = Marker(shared.graph, workspace.id, shared.name, _VERSION, files.sha256(whole))
-        held = marker_of(store, wanted)
+        held = marker_of(store, wanted.graph)
         if lines or held:
             advice = f"Set another `{shared.setting}` in luigi.cfg."
             check_ownership(store, held, wanted, advice, may_take_over=repair and bool(held))
@@ -105,15 +103,20 @@ def _sync(
             store.replace(wanted, whole)
         elif held:
             store.drop(shared.graph)
+        drop_renamed(store, wanted)
     if not lines:
         shared.file.unlink()
 
 
 def _street_lines(loaded: _Loaded) -> set[bytes]:
     """One name for each street, though processes may have seen different editions of a register."""
-    oldest_first = sorted((graph for _, graph in loaded), key=lambda graph: graph.name)
+    oldest_first = sorted(loaded, key=lambda graph: graph.name)
     lines = [line for graph in oldest_first for line in sorted(read_lines(graph.streets))]
     return set({line.split(b" ", 1)[0]: line for line in lines}.values())
+
+
+def _catalogue_lines(loaded: _Loaded) -> set[bytes]:
+    return {line for graph in loaded for line in read_lines(graph.metadata)}
 
 
 def read_lines(path: Path) -> set[bytes]:

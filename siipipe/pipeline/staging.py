@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from siipipe import sql
@@ -71,7 +72,11 @@ def make_staging_view(
     wanted, extra = "change <> 'removed'", {}
     if recipe.settings.on_delete == "deprecate":
         # A record that a new `key` or `where` took away was not withdrawn by its publisher.
-        real = [edition.name for edition in history if edition.manifest.cause != "recipe"]
+        real = [
+            after.name
+            for before, after in pairwise(history)
+            if before.manifest.selection_digest == after.manifest.selection_digest
+        ]
         wanted += f" OR version IN ({', '.join(map(sql.literal, [*real, None]))})"
         time = "concat(version[:13], ':', version[14:15], ':', version[16:], 'Z')"
         extra[REMOVED_COLUMN] = f"CASE WHEN change = 'removed' THEN {time} END"

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from siipipe.errors import SiipipeError
+from siipipe.pipeline.claims import recover_killed
 from siipipe.pipeline.failures import DatabaseError, control_tables, queued_errors
-from siipipe.pipeline.runs import recover_killed
 from siipipe.records.problems import Problem
 from siipipe.workspace.layout import Process, Workspace
 from siipipe.workspace.process_file import ProcessFile, read_process_file

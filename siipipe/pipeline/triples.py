@@ -56,7 +56,9 @@ def make_triples(run: Run) -> Receipt:
             tables.read(run.process.name, con, "staged")
         report = _write_graph(con, run.process, edition, draft)
     target = run.process.triples / edition.name
-    files.publish_folder(draft.folder, target, [draft.patch, draft.streets, draft.manifest_file])
+    files.publish_folder(
+        draft.folder, target, [draft.patch, draft.streets, draft.metadata, draft.manifest_file]
+    )
     return Receipt(
         "; ".join([f"{report.triples} triples", *report.warnings]), bool(report.warnings)
     )
@@ -65,6 +67,8 @@ def make_triples(run: Run) -> Receipt:
 def _write_graph(
     con: DuckDBPyConnection, process: Process, edition: Edition, draft: GraphFolder
 ) -> GraphReport:
+    from siipipe.pipeline.catalogue import metadata_triples
+
     recipe, labels = kept_recipe(edition), edition.manifest.all_labels
     template = kept_template(process, recipe)
     draft.model.write_text(process_model(process, recipe, template, labels), encoding="utf-8")
@@ -94,6 +98,7 @@ def _write_graph(
         stamp=stamp(draft.turtle, int(time.time()) - 2),
     )
     files.write_json(draft.manifest_file, manifest)
+    draft.metadata.write_bytes(metadata_triples(process.name, edition.manifest, manifest).encode())
     return report
 
 

@@ -19,7 +19,13 @@ from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
 from siipipe.workspace.layout import Process, Workspace
-from siipipe.workspace.versions import Edition, GraphFolder, editions, graph_folders
+from siipipe.workspace.versions import (
+    Edition,
+    GraphFolder,
+    graph_folders,
+    missing_version,
+    unbroken_editions,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -31,8 +37,8 @@ def verify(process: Process) -> list[str]:
     """Each difference, in words."""
     differences: list[str] = []
     with process.lock(), sql.connect() as con:
-        history = editions(process)
         try:
+            history = unbroken_editions(process)
             differences += _folder_faults(process, history)
             if history and not differences:
                 differences += _record_faults(con, process, history)
@@ -44,10 +50,8 @@ def verify(process: Process) -> list[str]:
 
 def _folder_faults(process: Process, history: list[Edition]) -> Iterator[str]:
     checksums: dict[Path, str] = {}
-    for expected, edition in zip([None, *(one.name for one in history)], history, strict=False):
+    for edition in history:
         manifest, recipe = edition.manifest, kept_recipe(edition)
-        if manifest.previous != expected:
-            yield f"the dated folder {manifest.previous} is missing"
         checksums |= {
             edition.download: manifest.download.sha256,
             edition.changes: manifest.changes_sha256,
@@ -90,6 +94,8 @@ def _graph_faults(
     con: DuckDBPyConnection, process: Process, history: list[Edition]
 ) -> Iterator[str]:
     graphs, live = graph_folders(process), live_graph(process)
+    if graphs and not (process.downloads / graphs[-1].name).is_dir():
+        raise missing_version(process, graphs[-1].name)
     is_following = bool(live or not process.feed.exists()) and not process.hold_flag.exists()
     if history and is_following and (not live or live.name != history[-1].name):
         yield f"version {history[-1].name} is not loaded yet"

@@ -2,15 +2,15 @@
 
 import csv
 import io
+from collections.abc import Collection
 from typing import NamedTuple
 
-from siipipe.errors import SiipipeError
+from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import find_label
 from siipipe.records.problems import Problem, listed_problem
 from siipipe.records.sheet import Sheet
 from siipipe.sql import create_table, literal
 
-_HEADER = ["key", "field", "published", "corrected"]
 _DEGREES = {"lon": 180, "lat": 90}
 
 
@@ -27,13 +27,18 @@ def read_corrections(text: str, name: str) -> list[Correction]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter)
     rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     rows = [(line, cells) for line, cells in rows if any(cells)]
-    if rows and [cell.lower() for cell in rows[0][1]] != _HEADER:
-        raise SiipipeError(f"{name}: the first line must be `{','.join(_HEADER)}`.")
+    if not rows:
+        return []
+    header = [cell.lower() for cell in rows[0][1]]
+    if not set(Correction._fields) <= set(header):
+        raise SiipipeError(f"{name}: the first line must have `{','.join(Correction._fields)}`.")
     corrections: dict[tuple[str, ...], Correction] = {}
     for line, cells in rows[1:]:
-        if len(cells) != len(_HEADER) or not all(cells[:2]):
-            raise SiipipeError(f"{name}, line {line}: give {', '.join(_HEADER)}.")
-        if corrections.setdefault(tuple(cells[:3]), Correction(*cells)) != tuple(cells):
+        by_column = dict(zip(header, cells, strict=False))
+        fix = Correction(*(by_column.get(column, "") for column in Correction._fields))
+        if not (fix.key and fix.field) or "corrected" not in by_column or any(cells[len(header) :]):
+            raise SiipipeError(f"{name}, line {line}: give one value for each column.")
+        if corrections.setdefault(fix[:3], fix) != fix:
             raise SiipipeError(f"{name}, line {line}: that value is corrected twice. Keep one.")
     return list(corrections.values())
 
@@ -55,7 +60,7 @@ def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Probl
         matches = (
             f"SELECT number, ordinal, value FROM corrections JOIN keys USING (key)"
             f" JOIN {sheet.table} USING (ordinal)"
-            f" WHERE label = {literal(label)} AND was = coalesce({targets[label]}, '')"
+            f" WHERE label = {literal(label)} AND {_spaced('was')} = {_spaced(targets[label])}"
         )
         applied.update(row[0] for row in sheet.con.execute(matches).fetchall())
         column = sheet.add_column(matches)
@@ -64,12 +69,28 @@ def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Probl
         else:
             _check_degrees(label, [value for _, _, own, _, value in rows if own == label])
             setattr(sheet, label, f"nullif(coalesce(replace({column}, ',', '.'), {label}), '')")
+    unknown = set(
+        sheet.con.execute("SELECT key FROM corrections ANTI JOIN keys USING (key)").fetchall()
+    )
     lapsed = [
-        f"{fix.field} of {fix.key} is not `{fix.published}`"
+        _why_lapsed(fix, (fix.key,) in unknown, targets)
         for number, fix in enumerate(corrections)
         if number not in applied
     ]
     return listed_problem("lapsed corrections", lapsed)
+
+
+def _spaced(text: str) -> str:
+    """Nobody can see, or copy, which kind of space a value has."""
+    return f"regexp_replace(coalesce({text}, ''), '[\\s\\pZ]+', ' ', 'g')"
+
+
+def _why_lapsed(fix: Correction, is_unknown_key: bool, labels: Collection[str]) -> str:
+    if not find_label(fix.field, labels):
+        return f"there is no field `{fix.field}`. {did_you_mean(fix.field, labels)}"
+    if is_unknown_key:
+        return f"no record has the key {fix.key}"
+    return f"{fix.field} of {fix.key} is not `{fix.published}`"
 
 
 def _check_degrees(axis: str, values: list[str]) -> None:

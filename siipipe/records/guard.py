@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 FAR_M = 1000
 # So few losses are ordinary news, even in a tiny file.
 ALWAYS_ALLOWED = 2
+LEFT_OF_A_LOST_FIELD = 0.1
 
 
 class Outline(msgspec.Struct, frozen=True):
@@ -39,16 +40,25 @@ def objections(
         return [f"it has no records, so {before.records} of {before.records} would be deleted"]
     lost = [
         f"it has lost the field {label}, which {before.filled[label]} records had"
+        + (f" and {after.filled[label]} now have" if after.filled.get(label) else "")
         for label in before.mapped
-        if not after.filled.get(label)
-        and before.filled[label] >= min(ALWAYS_ALLOWED + 1, before.records) > 0
+        if _is_lost(label, before, after)
     ]
+    if lost and (new := [label for label in after.filled if label not in before.filled]):
+        lost.append(f"if it is now {' or '.join(new)}, say so in the process file instead")
     losses = _losses(con, *tables)
     if sum(losses.values()) > max(ALWAYS_ALLOWED, max_removed * before.records):
         lost += [
             f"{count} of {before.records} records {how}" for how, count in losses.items() if count
         ]
     return lost
+
+
+def _is_lost(label: str, before: Outline, after: Outline) -> bool:
+    """Emptied in nearly all the records that had it. A rare field may well come and go."""
+    had, has = before.filled[label], after.filled.get(label, 0)
+    is_common = had >= min(ALWAYS_ALLOWED + 1, before.records) > 0
+    return is_common and has * before.records <= LEFT_OF_A_LOST_FIELD * had * after.records
 
 
 def _losses(con: DuckDBPyConnection, before: str, after: str) -> dict[str, int]:
@@ -59,9 +69,14 @@ def _losses(con: DuckDBPyConnection, before: str, after: str) -> dict[str, int]:
         WHERE old.source_lon IS NOT NULL AND (new.source_lon IS NULL
             OR old.source_lon <> new.source_lon OR old.source_lat <> new.source_lat)""").fetchall()
     placed = [move for move in moves if move[2] is not None]
+    far = [move for move in placed if distance_m(*move) > FAR_M]
+    # Renumbered keys, in a file whose records are all close together.
+    left = {move[:2] for move in placed}
     vanished = scalar(con, f"SELECT count(*) FROM {before} ANTI JOIN {after} USING (key)")
+    shifted = sum(move[2:] in left for move in placed if 0 < distance_m(*move) <= FAR_M)
     return {
         "would be deleted": vanished,
         "would lose their position": len(moves) - len(placed),
-        "would move over a kilometre": sum(distance_m(*move) > FAR_M for move in placed),
+        "would move over a kilometre": len(far),
+        "would take another record's place": shifted,
     }

@@ -31,7 +31,7 @@ def declare_keys(con: DuckDBPyConnection, labels: list[str]) -> list[Problem]:
     """Exact duplicates become one record. A record with no key gets one from its content."""
     con.execute(
         "CREATE OR REPLACE TABLE keys AS SELECT min(ordinal) AS ordinal,"
-        f" coalesce(declared_key, 'nokey-' || {_CONTENT_KEY}) AS key FROM incoming GROUP BY 2"
+        f" coalesce(declared_key, 'nokey-' || md5({_CONTENT})[:16]) AS key FROM incoming GROUP BY 2"
     )
     places = "SELECT ordinal, place AS example FROM incoming"
     problems = find_problem(con, "records with no key", f"{places} WHERE declared_key IS NULL")

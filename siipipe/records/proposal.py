@@ -152,7 +152,7 @@ def _likeliest_name(profiles: list[Profile], kind_words: list[str]) -> str | Non
         one
         for one in profiles
         if one.is_wordy
-        and not one.is_labelled("person_label")
+        and not one.is_labelled("other_label")
         and not any(one.looks_like(hint, 0.5) for hint in _VALUE_HINTS)
     ]
     named = [one for one in texts if is_named(one) and 5 * one.distinct > one.filled]
@@ -191,4 +191,4 @@ def _is_website(one: Profile) -> bool:
 
 
 def _is_email(one: Profile) -> bool:
-    return one.looks_like("email_value") and not one.is_labelled("person_label")
+    return one.looks_like("email_value") and not one.is_labelled("other_label")

@@ -54,18 +54,16 @@ UniqueAmong = Callable[[set[tuple[str, str]]], Iterable[tuple[str, str]]]
 def pair_edited(
     new: Side, old: Side, unique_among: UniqueAmong
 ) -> list[tuple[int | str, int | str]]:
-    """(ordinal, key) pairs. Live records are tried before those removed earlier."""
+    """(ordinal, key) pairs. Under rules of one strength, live records are tried first."""
     pairs: dict[Candidate, Candidate] = {}
     last_rule: Rule = partial(_same_telling_values, unique_among=unique_among)
-    for is_removed in (False, True):
-        earlier = [record for record in old if record.is_removed == is_removed]
-        for rule in (*_RULES, last_rule):
-            if not (new and earlier):
-                break
-            pairs |= _mutual_best(rule(new, earlier))
-            taken = set(pairs.values())
-            new = [record for record in new if record not in pairs]
-            earlier = [record for record in earlier if record not in taken]
+    for rules in (_SURE_RULES, (*_RULES, last_rule)):
+        for is_removed, rule in product((False, True), rules):
+            if earlier := [record for record in old if new and record.is_removed == is_removed]:
+                pairs |= _mutual_best(rule(new, earlier))
+                taken = set(pairs.values())
+                new = [record for record in new if record not in pairs]
+                old = [record for record in old if record not in taken]
     return [(record.id, match.id) for record, match in pairs.items()]
 
 
@@ -191,9 +189,8 @@ def _could_be(new: Candidate, old: Candidate) -> bool:
     return far == math.inf and _shared_values(new, old) >= max(size - 1, least)
 
 
+_SURE_RULES: tuple[Rule, ...] = (_same_name_alike_placed, _same_fields_alone)
 _RULES: tuple[Rule, ...] = (
-    _same_name_alike_placed,
-    _same_fields_alone,
     _same_spot,
     _same_spot,  # again, for the last pair at a spot whose neighbours are now taken
     _same_name,

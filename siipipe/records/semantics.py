@@ -1,8 +1,11 @@
 """The semantic model: which fields give a service its name, address, notes and category."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
+from siipipe.errors import SiipipeError
 from siipipe.records.categories import Category
 from siipipe.records.labels import find_label, require_label, role_labels, squash, with_role
 from siipipe.records.rules import Rules
@@ -10,13 +13,18 @@ from siipipe.records.sheet import Sheet
 from siipipe.records.templates import template_fields, template_sql
 from siipipe.sql import literal, scalar
 
-PROPERTY_LABEL = "siipipe_property_{}"
+
+def property_label(name: str) -> str:
+    """Of the field that holds a value of `[properties]`. Removed records keep theirs."""
+    return f"{squash(name)[-30:]}_{zlib.crc32(name.encode()):08x}"
 
 
 def default_address(labels: list[str]) -> str | None:
     street, number, letter, colour = (
         _first(role, labels) for role in ("street", "house_number", "house_letter", "house_colour")
     )
+    if street and (more := _first("street_continued", labels)):
+        return f"{street}, {more}"
     if not (street and number):
         return street
     return f"{street} {number}{'/' + letter if letter else ''}{colour or ''}"
@@ -46,7 +54,18 @@ class Semantics:
     labels: list[str]  # of the fields that defaults may use
     used: set[str] = field(default_factory=set)
 
+    def doubts(self) -> list[str]:
+        category = self.rules.category
+        if not category or "{" in category or find_label(category, self.categories):
+            return []
+        near = get_close_matches(category.lower(), self.categories, n=1)
+        hint = f" Did you mean `{near[0]}`?" if near else ""
+        return [f"`{category}` is not in the category table, so it has no class or code.{hint}"]
+
     def columns(self) -> dict[str, str]:
+        for setting in ("name", "address", "telephone", "description", "city", "province"):
+            if (text := getattr(self.rules, setting)) in self.labels:
+                raise SiipipeError(f'`{setting}` is a template. For the field, write "{{{text}}}".')
         return {
             "name": self.name(),
             "fullAddress": self.address(),
@@ -62,8 +81,8 @@ class Semantics:
 
     def properties(self) -> dict[str, str]:
         return {
-            PROPERTY_LABEL.format(number): self.render(template, f"[properties] {name}")
-            for number, (name, template) in enumerate(self.rules.properties.items(), 1)
+            property_label(name): self.render(template, f"[properties] {name}")
+            for name, template in self.rules.properties.items()
         }
 
     def render(self, template: str | None, setting: str) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING
 
-from siipipe.errors import SiipipeError
+from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import column_names, find_label, require_label
 from siipipe.records.problems import Problem, find_problem
 from siipipe.records.rules import EVERY_FIELD
@@ -15,6 +17,13 @@ from siipipe.sql import check_user_query, identifier, literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+ABSENT = "NULL::VARCHAR"
+# What a failed formula leaves, in English and Italian. It is never a value.
+SPREADSHEET_ERRORS = (
+    *("#REF!", "#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"),
+    *("#RIF!", "#N/D", "#VALORE!", "#NOME?"),
+)
 
 
 @dataclass
@@ -28,6 +37,7 @@ class Sheet:
     lon: str = "lon"
     lat: str = "lat"
     computed: list[str] = field(default_factory=list)
+    respelt: dict[str, str] = field(default_factory=dict)  # today's spelling → the kept one
     _added_columns: int = 0
 
     def value(self, label: str, setting: str) -> str:
@@ -96,10 +106,10 @@ def open_sheet(
         if label not in labels and (match := find_label(label, new))
     }
     values = {respelt.get(label, label): f"f{index}" for index, label in enumerate(labels)}
-    values |= {label: "NULL::VARCHAR" for label in earlier if label not in values}
+    values |= {label: ABSENT for label in earlier if label not in values}
     left_out = {find_label(label, values) for label in dropped}
     published = {label: text for label, text in values.items() if label not in left_out}
-    return Sheet(con, table, published, values)
+    return Sheet(con, table, published, values, respelt=respelt)
 
 
 def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
@@ -108,10 +118,18 @@ def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
         for label, words in missing.items()
         if label != EVERY_FIELD
     }
+    broken = _with_spreadsheet_errors(sheet)
     for label, value in sheet.values.items():
-        if words := [*missing.get(EVERY_FIELD, []), *own.get(label, [])]:
+        errors = SPREADSHEET_ERRORS if label in broken else ()
+        if words := [*missing.get(EVERY_FIELD, []), *own.get(label, []), *errors]:
             listed = ", ".join(literal(word.strip().lower()) for word in words)
             sheet.values[label] = f"CASE WHEN lower({value}) NOT IN ({listed}) THEN {value} END"
+
+
+def _with_spreadsheet_errors(sheet: Sheet) -> set[str]:
+    checks = ", ".join(f"bool_or(starts_with({value}, '#'))" for value in sheet.values.values())
+    found = sheet.con.execute(f"SELECT count(*), {checks} FROM {sheet.table}").fetchall()[0]
+    return set(compress(sheet.values, found[1:]))
 
 
 def compute_fields(sheet: Sheet, expressions: dict[str, str]) -> None:
@@ -141,6 +159,7 @@ def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> s
     visible = sheet.values | {
         name: value for name, value in position.items() if not find_label(name, sheet.values)
     }
+    visible |= {today: sheet.values[kept] for today, kept in sheet.respelt.items()}
     names = column_names(visible, ["_row"])
     columns = ", ".join(f"{visible[label]} AS {identifier(names[label])}" for label in visible)
     query = f"SELECT _row, (\n{expression}\n) AS value FROM records"
@@ -152,6 +171,11 @@ def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> s
         )
     except (SiipipeError, duckdb.ProgrammingError, duckdb.DataError) as error:
         cause = " ".join(str(error).split("\n\nLINE")[0].split())
+        if unknown := re.search(r'Referenced column "([^"]+)"', cause):
+            raise SiipipeError(
+                f"`{setting}`: no field is `{unknown[1]}`. {did_you_mean(unknown[1], visible)}"
+                " In SQL, text goes in 'single quotes'. The process's own keys go above [fields]."
+            ) from error
         raise SiipipeError(
             f"`{setting}`: {cause}. Fields are text (try_cast one to compare numbers),"
             ' and a label with spaces goes in "double quotes".'

@@ -165,4 +165,6 @@ def _one_field(fields: Fields, label: str) -> Candidate:
     pattern = sql.literal(_PAIR)
     first, second = (f"coordinate(regexp_extract({fields[label]}, {pattern}, {n}))" for n in (1, 2))
     x, y = (first, second) if _LON_FIRST.search(label) else (second, first)
+    is_array = f"starts_with({fields[label]}, '[')"  # as GeoJSON writes it, longitude first
+    x, y = f"if({is_array}, {first}, {x})", f"if({is_array}, {second}, {y})"
     return Candidate({label: fields[label]}, x, y)

@@ -88,6 +88,8 @@ class _Parser:
         while True:
             try:
                 for row in reader:
+                    if reader.line_num > start:
+                        self._refuse_swallowed_rows(row, start)
                     if any(cells := list(map(str.strip, row))):
                         yield start, cells
                     start = reader.line_num + 1
@@ -98,6 +100,15 @@ class _Parser:
                     raise cut_short(f"the quote opened on line {start} is not closed") from None
                 yield start, self._split_with_stray_quotes()
                 start += 1
+
+    def _refuse_swallowed_rows(self, row: list[str], start: int) -> None:
+        """Two stray quotes make one value of the rows between. Each line is then a whole row."""
+        lines = self.separator.join(row).split("\n")
+        if len(row) > 2 and all(line.count(self.separator) == len(row) - 1 for line in lines):
+            raise SiipipeError(
+                f"a stray quote on line {start} makes one value of {len(lines)} rows."
+                " Tell its publisher, or correct a copy and make that the source."
+            )
 
     def _split_with_stray_quotes(self) -> list[str]:
         """Read `"Bar "Sport" Roma"`: only a quote beside a separator ends a value."""

@@ -136,10 +136,12 @@ class EmbeddedTriples:
             return sorted((one.name, one.stat().st_size, one.stat().st_mtime_ns) for one in entries)
 
     def _read_summary(self) -> _Summary | None:
-        with suppress(OSError, SiipipeError):
-            summary = files.read_json(self._summary_file, _Summary)
-            return summary if summary.files == self._files() else None
-        return None
+        summary = files.read_disposable(self._summary_file, _Summary)
+        return (
+            summary
+            if summary and self._folder.is_dir() and summary.files == self._files()
+            else None
+        )
 
     def _bulk_load(self, graph: NamedNode, triples: Path) -> None:
         pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()

@@ -48,7 +48,7 @@ _SUFFIX = rf"(?:{_any_of('number_suffixes')}|[A-Z])\b"
 _SPACED_SUFFIX = rf"(?:{_any_of('number_suffixes')}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
 _HOUSE_NUMBER = rf"^\d{{1,4}}(?:\b|{_SUFFIX})(?: ?/ ?(?:\d+|{_SUFFIX})| {_SPACED_SUFFIX})*"
 _TOWN = r"\b\d{5}[ ,-]+[A-Z][A-ZÀ-Ù'’. ]{2,}|[,-] *[A-Z][A-ZÀ-Ù'’. ]+\([A-Z]{2}\)"
-_ENDING = r"[,-] *([A-Z][A-ZÀ-Ù'’. ]{3,})$"
+_ENDING = r"[,(-] *([A-Z][A-ZÀ-Ù'’. ]{3,})\)?$"
 
 _NO_NUMBER = re.compile(rf"\b{_any_of('no_number')}\b|\bS\.N\b")
 _REST = re.compile(
@@ -58,6 +58,7 @@ _REST = re.compile(
     r"|(?:\sE\s|[\s/-])(?=(?:VIA|VIALE|PIAZZA)\s)"
 )
 _OWN_NUMBER_FILLERS = frozenset([*listed("directions"), *listed("number_markers"), *PARTICLES])
+_NOT_IN_TOWNS = frozenset([*listed("directions"), *listed("number_suffixes"), *listed("premises")])
 _PART = re.compile(r"[,:;(]|\s-\s|\b(?=(?:VIA|VIALE|PIAZZA|CORSO)\s)")
 
 
@@ -87,13 +88,28 @@ def split_addresses(con: DuckDBPyConnection) -> None:
                     FROM addresses WHERE address IS NOT NULL)))""")
 
 
-def adopt_trailing_towns(con: DuckDBPyConnection, is_home: Callable[[str], bool]) -> None:
-    """Words after the number are towns if they are mostly the register's: `VIA PO 1 - FIRENZE`."""
+def adopt_trailing_towns(con: DuckDBPyConnection, is_home: Callable[[str], bool]) -> list[str]:
+    """Words after the number are towns if they are mostly the register's: `VIA PO 1 - FIRENZE`.
+
+    If they are not, gives those that may still name another town.
+    """
     counts = con.execute(
         "SELECT ending, count(*) FROM address_parts WHERE town = '' AND ending <> '' GROUP BY 1"
     ).fetchall()
-    if counts and sum(count if is_home(ending) else -count for ending, count in counts) >= 0:
-        con.execute("UPDATE address_parts SET town = ending WHERE town = '' AND ending <> ''")
+    places = [(ending, count) for ending, count in counts if is_home(ending) or _is_place(ending)]
+    if places and sum(count if is_home(ending) else -count for ending, count in places) >= 0:
+        towns = ", ".join(literal(ending) for ending, _ in places)
+        con.execute(
+            f"UPDATE address_parts SET town = ending WHERE town = '' AND ending IN ({towns})"
+        )
+        return []
+    return [ending for ending, _ in places if not is_home(ending)]
+
+
+def _is_place(ending: str) -> bool:
+    """A bare name, and not directions or a part of a building."""
+    words = [token.rstrip(".'") for token in tokens_of(ending)]
+    return len(words) <= 5 and not has_type(ending) and _NOT_IN_TOWNS.isdisjoint(words)
 
 
 def parse_lead(lead: str) -> Lead:

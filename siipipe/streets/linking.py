@@ -11,7 +11,15 @@ from siipipe.sql import create_table, literal
 from siipipe.streets.addresses import Lead, adopt_trailing_towns, parse_lead, split_addresses
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.fit import SHORTER
-from siipipe.streets.matcher import ACCEPTED, ANY_TOWN, MATCHED, NO_MATCH, REVIEW, Matcher
+from siipipe.streets.matcher import (
+    ACCEPTED,
+    ANY_TOWN,
+    ELSEWHERE,
+    MATCHED,
+    NO_MATCH,
+    REVIEW,
+    Matcher,
+)
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
 from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, mentions, town_key
@@ -80,11 +88,13 @@ def link_addresses(
         def is_home(town: str) -> bool:
             return town_key(town) in stated if stated else mentions(register_name, town)
 
-        adopt_trailing_towns(con, is_home)
+        other_places = adopt_trailing_towns(con, is_home)
         leads = _distinct_leads(con)
         if not stated:
             register_town = min(filter(is_home, {town for town, _ in leads}), default=None)
-        _match(con, leads, register, Matcher(register, register_town, decisions))
+        # Unless the register's town is known, any of those names may be its own.
+        doubtful = other_places if stated or register_town else []
+        _match(con, leads, register, Matcher(register, register_town, decisions), doubtful)
     con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
 
 
@@ -108,6 +118,7 @@ def _match(
     leads: list[tuple[str, str]],
     register: list[RegisterRow],
     matcher: Matcher,
+    other_places: list[str],
 ) -> None:
     parsed = {lead: _parse(lead, matcher) for lead in {lead for _, lead in leads}}
     keys = {town: town_key(town) for town in {town for town, _ in leads}}
@@ -136,6 +147,9 @@ def _match(
         is_mixed = abroad > sum(len(streets_by_town[town]) for town in scopes)
         is_elsewhere = evidence.shows_elsewhere() or (is_mixed and not evidence.shows_home(1))
         elsewhere = _elsewhere(con, is_elsewhere, len(matcher.index(scope)))
+    if other_places:  # with a position, the other records' positions decide
+        named = f"lon IS NULL AND ending IN ({', '.join(map(literal, other_places))})"
+        elsewhere = f"({elsewhere}) OR coalesce({named}, false)"
     codes = {code for verdict in verdicts.values() for code in verdict[3]}
     _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
     con.execute(f"DROP {kind} street_verdicts; DROP TABLE street_names")
@@ -171,6 +185,7 @@ def _apply_verdicts(con: DuckDBPyConnection, kind: str) -> None:
     con.execute(f"""
         CREATE OR REPLACE TEMP {kind} street_verdicts AS
         SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
+            if(town = '', ending, NULL) AS ending,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
             is_bare AND house_number IS NULL AND l.status = '{MATCHED}' AS is_place,
             if(is_place, '{REVIEW}', l.status) AS status,
@@ -203,7 +218,7 @@ def _publish(con: DuckDBPyConnection, names: dict[str, str], elsewhere: str) -> 
         SELECT ordinal, nullif(street, '') AS street, house_number,
             if(is_out, NULL, code) AS street_code, if(is_out, NULL, name) AS street_name,
             if(is_out, '{NO_MATCH}', status) AS status,
-            if(is_out, 'evidently in another town', reason) AS reason,
+            if(is_out, '{ELSEWHERE}', reason) AS reason,
             if(is_out, '[]', candidates) AS candidates,
             if(is_out, NULL, derived[1]) AS lon, if(is_out, NULL, derived[2]) AS lat
         FROM (SELECT *, {elsewhere} AS is_out FROM street_verdicts)

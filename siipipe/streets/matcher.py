@@ -14,6 +14,7 @@ from siipipe.streets.towns import Evidence, can_compare, town_key
 
 MATCHED, REVIEW, NO_MATCH = "matched", "review", "no_match"
 ACCEPTED = "accepted in review"
+OTHER_TOWN, ELSEWHERE = "in another town", "evidently in another town"
 TOWN_UNKNOWN = "nothing shows that the register covers this town; name its city"
 MAX_CANDIDATES = 5
 
@@ -103,7 +104,7 @@ class Matcher:
         """The verdict on records whose town has no scope."""
         is_named = all(self._is_other_town(town or self._default_town, s) for s in self._towns)
         if is_named or (town and scopes.keys() - {ANY_TOWN}):
-            return Verdict(NO_MATCH, "in another town")
+            return Verdict(NO_MATCH, OTHER_TOWN)
         return Verdict(NO_MATCH, TOWN_UNKNOWN)
 
     def evidence(self, scope: str, streets: Collection[str]) -> Evidence:

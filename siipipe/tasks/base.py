@@ -8,8 +8,9 @@ from typing import Any
 import luigi
 
 from siipipe.errors import SiipipeError, explained
+from siipipe.pipeline.claims import claim, new_run_id
 from siipipe.pipeline.failures import describe
-from siipipe.pipeline.runs import STEPS, Receipt, Run, claim, new_run_id, perform
+from siipipe.pipeline.runs import STEPS, Receipt, Run, perform
 from siipipe.tasks.luigi_setup import log
 from siipipe.workspace.layout import Workspace, open_workspace
 from siipipe.workspace.versions import newest_edition

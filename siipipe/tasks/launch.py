@@ -9,6 +9,7 @@ from siipipe.tasks.base import StepTask
 from siipipe.tasks.chain import LoadTriples
 from siipipe.tasks.luigi_setup import choose_scheduler
 
+_BATCH = 5
 _Watcher = Callable[[Run, str], None]
 _watchers: dict[str, _Watcher] = {}
 
@@ -21,7 +22,10 @@ def run_processes(
     tasks = [LoadTriples(process=name, run_id=run_id, offline=offline) for name in names]
     _watchers[run_id] = on_step
     try:
-        luigi.build(tasks, workers=workers)
+        # Luigi looks through all waiting tasks to pick each one, so long lists are slow.
+        size = _BATCH if workers == 1 else max(len(tasks), 1)
+        for start in range(0, len(tasks), size):
+            luigi.build(tasks[start : start + size], workers=workers)
     finally:
         del _watchers[run_id]
 

@@ -78,6 +78,7 @@ class Workspace:
             with files.lock(self.state / "workspace.lock"):
                 if not path.exists():
                     files.write_json(path, _Stamp(STORED_FORMAT, os.urandom(8).hex()))
+                    files.make_durable(path)
         stamp = files.read_json(path, _Stamp)
         check_format(stamp.format, path)
         return stamp.id
@@ -131,6 +132,11 @@ class Process:
     def held(self) -> Path:
         """A whole version that the guard has kept out of the dated folders."""
         return self.workspace.root / "data/held" / self.name
+
+    @property
+    def unparsed(self) -> Path:
+        """What `Download` or `Unzip` leaves when it is run by itself, until the next run."""
+        return self.workspace.runs / f"{self.name}.unparsed"
 
     @property
     def state(self) -> Path:

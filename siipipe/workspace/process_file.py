@@ -9,6 +9,7 @@ import msgspec
 from siipipe import files
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.rules import EVERY_FIELD, Rules
+from siipipe.records.templates import FIELD
 from siipipe.workspace.layout import Process, check_name
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -64,12 +65,19 @@ def parse_process_file(text: str, process: Process) -> ProcessFile:
         parsed = msgspec.convert(inherited | _spelt_out(values), ProcessFile, strict=False)
         _check_values(parsed)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, SiipipeError) as error:
-        cause = str(error).replace("`$.", "`").rstrip(".")
-        hint = "" if isinstance(error, SiipipeError) else " Correct it; text goes in quotes."
-        raise SiipipeError(
-            f"{process.file}: {cause}{'' if cause[-1] == '?' else '.'}{hint}"
-        ) from None
+        raise SiipipeError(f"{process.file}: {_advice(error)}") from None
     return parsed
+
+
+def _advice(error: Exception) -> str:
+    cause = str(error).replace("`$.", "`")
+    if isinstance(error, SiipipeError):
+        return cause if cause.endswith((".", "?")) else f"{cause}."
+    if "max_removed" in cause:
+        return "`max_removed` is a share from 0 to 1, such as 0.2 for a fifth."
+    if re.search("hex value|nescaped '.'|Unicode scalar", cause):
+        return f"{cause}. Text with a backslash goes in 'single quotes'."
+    return f"{cause}. Correct that; text goes in quotes, and each key appears once."
 
 
 def _check_keys(values: dict[str, Any]) -> None:
@@ -83,6 +91,9 @@ def _check_keys(values: dict[str, Any]) -> None:
 
 def _check_values(parsed: ProcessFile) -> None:
     _ = parsed.period_s
+    for template in parsed.templates():
+        if re.search("[{}]", FIELD.sub("", template)):
+            raise SiipipeError(f"`{template}` has a stray brace. A field goes in two: {{NOME}}")
     for name in parsed.properties:
         if ":" not in name:
             raise SiipipeError(

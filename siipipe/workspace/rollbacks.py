@@ -1,32 +1,19 @@
 """Whether a rollback is in force."""
 
-from pathlib import Path
-
-import msgspec
-
 from siipipe import files
 from siipipe.workspace.layout import Process
-
-
-class Rollback(msgspec.Struct, frozen=True):
-    version: str
-    restores: str
-    overrides: str
-
-
-def _file(process: Process) -> Path:
-    return process.state / "rollback.json"
+from siipipe.workspace.versions import Rollback, newest_edition
 
 
 def rollback_in_force(process: Process) -> Rollback | None:
-    rollback = files.read_json(_file(process), Rollback) if _file(process).exists() else None
-    return rollback if rollback and (process.downloads / rollback.version).is_dir() else None
-
-
-def declare_rollback(process: Process, rollback: Rollback) -> None:
-    """It takes effect when its version's folder appears."""
-    files.write_json(_file(process), rollback)
+    newest = newest_edition(process)
+    if not newest or not newest.manifest.rollback:
+        return None
+    lifted_at = files.read_disposable(process.state / "rollback-lifted.json", str)
+    return None if lifted_at == newest.name else newest.manifest.rollback
 
 
 def lift_rollback(process: Process) -> None:
-    _file(process).unlink(missing_ok=True)
+    """For when the source itself has gone back, so that no new version ends the rollback."""
+    if (newest := newest_edition(process)) and newest.manifest.rollback:
+        files.write_json(process.state / "rollback-lifted.json", newest.name)

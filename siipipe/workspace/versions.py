@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from siipipe import files
+from siipipe.errors import SiipipeError
 from siipipe.records.changes import Counts
 from siipipe.records.guard import Outline
 from siipipe.records.problems import Problem
@@ -26,6 +27,11 @@ class Download(msgspec.Struct, frozen=True):
     about: dict[str, str] = {}
 
 
+class Rollback(msgspec.Struct, frozen=True):
+    restores: str
+    overrides: str  # the version whose download counts as unchanged
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """version.json"""
 
@@ -35,7 +41,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     cause: str  # source, recipe, source and recipe, or rollback
     download: Download
     members: list[str]  # what the download unzips to, in this folder
+    turn: int = 0  # its download's number
     recipe_digest: str
+    selection_digest: str  # of the part of the recipe that says which records there are
     changes_sha256: str = ""
     labels: list[str]  # of every source field that this or an earlier version has
     computed: list[str]  # labels of the fields that the recipe adds
@@ -44,7 +52,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     problems: list[Problem] = []
     warnings: list[str] = []
     objections: list[str] = []  # why the guard held it; in a dated folder, it was approved
-    restores: str | None = None  # the version that a rollback went back to
+    rollback: Rollback | None = None  # also in the versions that a new recipe makes of one
 
     @property
     def all_labels(self) -> list[str]:
@@ -129,6 +137,10 @@ class GraphFolder:
     def streets(self) -> Path:
         return self.folder / "streets.nt"
 
+    @property
+    def metadata(self) -> Path:
+        return self.folder / "metadata.nt"
+
     @cached_property
     def manifest(self) -> GraphManifest:
         manifest = files.read_json(self.manifest_file, GraphManifest)
@@ -139,6 +151,22 @@ class GraphFolder:
 def editions(process: Process) -> list[Edition]:
     """Oldest first."""
     return [Edition(folder) for folder in _dated(process.downloads)]
+
+
+def unbroken_editions(process: Process) -> list[Edition]:
+    """For building on. Each version holds only its changes, so all of them are needed."""
+    history = editions(process)
+    for expected, edition in zip([None, *(one.name for one in history)], history, strict=False):
+        if edition.manifest.previous != expected:
+            raise missing_version(process, edition.manifest.previous or edition.name)
+    return history
+
+
+def missing_version(process: Process, version: str) -> SiipipeError:
+    return SiipipeError(
+        f"The dated folder {process.downloads / version} is missing. Restore it from a backup. To"
+        f" start again without the history, move {process.downloads} and {process.triples} away."
+    )
 
 
 def newest_edition(process: Process) -> Edition | None:

@@ -175,3 +175,9 @@ print(sorted(sys.modules.keys() & {{"numpy", "shapely", "pyproj", "pyogrio"}}))
         [sys.executable, "-c", program], cwd=CASES.parents[1], text=True
     )
     assert output == "('11.25', '43.77')\n[]\n"
+
+
+def test_two_stray_quotes_do_not_swallow_rows(tmp_path):
+    text = 'ID;NOME;VIA\nA;"Uno;Via Po 1\nB;Due;Via Po 2\nC;Tre";Via Po 3\nD;Quattro;Via Po 4\n'
+    with pytest.raises(SiipipeError, match="stray quote on line 2 makes one value of 3 rows"):
+        read_content(tmp_path, text)

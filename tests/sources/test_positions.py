@@ -144,3 +144,8 @@ def test_a_shape_is_reprojected_and_has_a_point_on_it(tmp_path):
     assert shapely.from_wkt(result.shapes[0]).contains(shapely.Point(result.degrees()))
     assert result.degrees() == pytest.approx((11.24, 43.75), abs=0.01)
     assert [bool(problem) for problem in result.problems] == [False, True, True]
+
+
+def test_a_pair_in_square_brackets_is_longitude_first(tmp_path):
+    read = read_content(tmp_path, 'name,coordinates\nA,"[-0.1276, 51.5072]"\n')
+    assert read.points == [("-0.1276", "51.5072")]

@@ -77,6 +77,12 @@ ACCIDENTS = {
     "move over a kilometre": lambda rows: [
         row | {"ID": other["ID"]} for row, other in zip(rows, rows[::-1], strict=True)
     ],
+    "take another record's place": lambda rows: [
+        row | {"ID": other["ID"]} for row, other in zip(rows[1:], rows, strict=False)
+    ],
+    "which 20 records had and 1 now have": lambda rows: (
+        rows[:1] + [row | {"INDIRIZZO": "#REF!"} for row in rows[1:]]
+    ),
     "lost the field INDIRIZZO": lambda rows: [
         {label: text for label, text in row.items() if label != "INDIRIZZO"} for row in rows
     ],
@@ -105,6 +111,7 @@ def test_an_approved_loss_of_a_field_does_not_fail_later_runs(city):
     city.ok("approve", "p")
     assert "1 added" in city.run(table(without(places(6)))).out
     assert not city.values("v:street-address")
+    assert "the source no longer has: 1 (INDIRIZZO)" in city.ok("status").out
 
 
 def test_the_guard_judges_both_editions_under_one_recipe(city):

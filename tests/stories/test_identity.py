@@ -97,3 +97,21 @@ def test_exact_duplicates_and_missing_keys_are_reported_not_lost(city):
     assert len(city.values("a")) == 4
     problems = {problem["what"]: problem["examples"] for problem in city.status()["problems"]}
     assert problems == {"records with no key": ["line 6"], "exact duplicates": ["line 5"]}
+
+
+def test_a_returning_record_does_not_take_its_neighbours_key(city):
+    bar, pharmacy = ({"NOME": name, "lon": "11.5", "lat": "43.5"} for name in ("Bar", "Farmacia"))
+    city.define()
+    city.run(table([*keyless(), bar, pharmacy]))
+    city.run(table([*keyless(), pharmacy]))
+    removed = city.changes()["removed"]
+    city.run(table([*keyless(), bar | {"STATO": "Off"}]))
+    assert city.changes()["added"] == removed
+
+
+def test_common_values_do_not_make_two_records_one(city):
+    rows = [row | {"TIPO": "A"} for row in keyless(11, without=("ID", "NOME", "lon", "lat"))]
+    city.define()
+    city.run(table(rows[:10]))
+    city.run(table(rows[1:]))
+    assert list(city.changes()) == ["added", "removed"]

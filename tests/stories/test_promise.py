@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from siipipe.pipeline import triples
 from tests.city import City, places, table
 
 MODELS = ["serviceX.ttl", "km4cityX.ttl"]
@@ -57,7 +58,9 @@ class Story:
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_graph_equals_a_first_load(city, tmp_path, seed):
+def test_the_graph_equals_a_first_load(city, tmp_path, monkeypatch, seed):
+    if seed % 2:  # compare only the changed records' triples, as for a large file
+        monkeypatch.setattr(triples, "SMALL_EDITION", -100)
     story = Story(city, seed)
     story.publish(city)
     for turn in range(7):
@@ -70,3 +73,16 @@ def test_the_graph_equals_a_first_load(city, tmp_path, seed):
             assert city.graph() == city.current() == fresh.graph()
             assert city.current("Strade") == fresh.current("Strade")
     city.ok("verify")
+
+
+def test_a_triple_that_records_share_goes_with_the_last_of_them(city, monkeypatch):
+    monkeypatch.setattr(triples, "SMALL_EDITION", -100)
+    city.write("streets.csv", STREETS)
+    city.define('key = ["ID"]\nmodel = "km4cityX.ttl"\nstreets = "streets.csv"')
+    for in_noce, roads in ((2, 2), (1, 2), (0, 1), (1, 2)):
+        rows = places(6)
+        city.run(
+            table([row | {"INDIRIZZO": "Via del Noce"} for row in rows[:in_noce]] + rows[in_noce:])
+        )
+        assert len(city.values("a km4c:Road; a")) == roads
+        assert city.graph() == city.current()

@@ -106,6 +106,12 @@ def test_process_files_are_made_from_an_exported_process_manager(city):
         ('transform = "nowhere:f"', "was not found"),
         ('[properties]\n"shema:url" = "{ID}"', "Did you mean `schema`?"),
         ('graph = "two words"', "`graph`"),
+        ('graph = "Strade"', "All processes share"),
+        ('name = "{NOME"', "stray brace"),
+        ('address = "INDIRIZZO"', 'write "{INDIRIZZO}"'),
+        ("where = \"STATO = 'on'\"", "left out by `where`: 2"),
+        ('[fields]\ncategory = "pharmacy"', "go above [fields]"),
+        ('model = "C:\\Users\\m.ttl"', "single quotes"),
     ],
 )
 def test_a_mistake_in_a_process_file_is_explained(city, settings, advice):
@@ -137,3 +143,28 @@ def test_data_from_a_newer_release_is_refused(city):
     manifest = city.versions()[0] / "version.json"
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     assert "newer siipipe" in city.fails("run", "p")
+
+
+def test_a_district_is_no_town_and_a_comment_no_value(city):
+    city.configure(city="Milano  # the default", model="km4cityX.ttl")
+    added(city, [row | {"MUNICIPIO": "3"} for row in places(2)])
+    city.run()
+    assert set(city.values("schema:addressLocality").values()) == {"Milano"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "setting", "template"),
+    [
+        (
+            ["DENOMINAZIONEISTITUTORIFERIMENTO", "DENOMINAZIONESCUOLA"],
+            "name",
+            "{DENOMINAZIONESCUOLA}",
+        ),
+        (["DESCRIZIONE_FARMACIA"], "name", "{DESCRIZIONE_FARMACIA}"),
+        (["HOUSENUM", "STREETNAME"], "address", "{STREETNAME} {HOUSENUM}"),
+        (["Address 1", "Address 2"], "address", "{Address 1}, {Address 2}"),
+    ],
+)
+def test_add_knows_other_portals_labels(city, labels, setting, template):
+    rows = [dict.fromkeys(labels, word) | {"x": "-"} for word in ("Alfa", "Beta", "Gamma")]
+    assert tomllib.loads(added(city, rows))[setting] == template

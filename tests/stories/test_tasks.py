@@ -5,9 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from siipipe.pipeline import committing, fetching, parsing
-from siipipe.pipeline.runs import STEPS, Run, claimed_run_id, perform
-from siipipe.workspace.layout import open_workspace
+from siipipe.pipeline import committing, parsing
 from tests.city import CASES, places, table
 
 
@@ -20,17 +18,18 @@ def ready(city):
 
 def test_each_task_runs_by_its_own_name_and_goes_no_further(ready):
     results = {
+        "Download": "runs/p.unparsed/edition/p.source.csv",
+        "Unzip": "runs/p.unparsed/Unzip.json",
         "ParsedCSV": "Dati/Servizi/p/*",
         "HBaseLoaded": "stores/records-1/p/*",
         "Staged": "stores/staging/p/*",
         "TriplesTTL": "Triple/Servizi/p/*",
         "Loaded": "Triple/current/p.ttl",
     }
-    for task in STEPS:
-        pattern = results.get(task, results["ParsedCSV"])
+    for task, pattern in results.items():
         assert not list((ready.root / "data").glob(pattern))
         assert ready.luigi(task, "--process", "p").code == 0
-        assert len(list((ready.root / "data").glob(pattern))) == (task in results)
+        assert len(list((ready.root / "data").glob(pattern))) == 1
     assert not list(ready.root.glob("data/stores/staging/p")) + list(ready.root.glob("data/runs/*"))
     assert not ready.errors()
 
@@ -58,20 +57,6 @@ def test_two_commands_at_once_make_one_version(ready):
     assert [(child.communicate(), child.returncode)[1] for child in children] == [0] * 4
     assert len(ready.versions()) == 1
     ready.ok("verify")
-
-
-@pytest.mark.parametrize("later_count", [5, 7], ids=["as before", "different"])
-def test_an_overtaken_download_is_discarded(ready, monkeypatch, later_count):
-    ready.run()
-    monkeypatch.chdir(ready.root)
-    ready.write("source.csv", table(places(6)))
-    with claimed_run_id(open_workspace()) as run_id:
-        slow = Run(open_workspace().process("p"), run_id)
-        perform(slow, "Download", fetching.download)
-        perform(slow, "Unzip", fetching.unzip)
-        ready.run(table(places(later_count)))
-        perform(slow, "ParsedCSV", parsing.parse)
-    assert ready.status()["records"] == later_count
 
 
 def test_the_flag_clears_when_the_step_that_failed_succeeds(ready):
@@ -105,7 +90,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(ready, monkeypatch):
     before = ready.graph()
     ready.write("source.csv", table(places(6)))
 
-    def refuse(*_):
+    def refuse(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:

@@ -91,3 +91,9 @@ def test_last_words_are_towns_where_most_are_the_registers():
 def test_a_places_name_is_not_its_town():
     assert town_label(["DENOMINAZI", "VIA"]) is None
     assert town_label(["DENOMINAZI", "Città"]) == "Città"
+
+
+def test_a_bare_name_after_the_number_may_be_another_town():
+    records = ["Via Roma 1, Scandicci", "Via Roma 2 (Impruneta)", "Via Roma 3 - Campi Bisenzio"]
+    records += ["Via Roma 4", "Via Roma 5, Firenze", "Via Roma 6 (piano terra)"]
+    assert codes(link(streets("VIA ROMA"), records, "Firenze")) == [None] * 3 + ["VIA ROMA"] * 3
