@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,24 +32,55 @@ _VOLATILE_FUNCTION = re.compile(
 )
 
 
+# Starting an engine takes as long as mapping a small file, so one is kept for the next step.
+# It is kept by process id, since its threads do not survive a fork.
+_idle_engines: dict[int, DuckDBPyConnection] = {}
+
+
 @contextmanager
 def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
-    """An in-memory database that spills to a temporary folder, removed afterwards."""
+    """An empty database that spills to a temporary folder, removed afterwards."""
+    engine = _idle_engines.pop(os.getpid(), None) or _start_engine()
+    with TemporaryDirectory(prefix="scratch-", dir=scratch_parent) as folder:
+        try:
+            # Only a database with a file has a row group size of its own. Nothing is logged.
+            engine.execute(f"""
+                SET temp_directory = {literal(folder)};
+                ATTACH {literal(Path(folder, "work.duckdb"))} AS work
+                    (ROW_GROUP_SIZE {ROW_GROUP}, RECOVERY_MODE 'no_wal_writes')""")
+            with engine.cursor() as con:
+                con.execute("USE work; SET enable_progress_bar = false")
+                yield con
+        except BaseException:
+            engine.close()
+            raise
+        _retire(engine)
+
+
+def _start_engine() -> DuckDBPyConnection:
     import duckdb
 
-    with TemporaryDirectory(prefix="scratch-", dir=scratch_parent) as folder:
-        config: dict[str, Any] = {
-            "temp_directory": folder,
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-        }
-        with duckdb.connect(config=config) as con:
-            con.execute(
-                "SET enable_progress_bar = false;"
-                f" ATTACH ':memory:' AS work (ROW_GROUP_SIZE {ROW_GROUP}); USE work"
-            )
-            yield con
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        "checkpoint_threshold": "1TB",
+        "force_compression": "uncompressed",
+    }
+    engine = duckdb.connect(config=config)
+    engine.execute("PRAGMA disable_checkpoint_on_shutdown")
+    return engine
+
+
+def _retire(engine: DuckDBPyConnection) -> None:
+    import duckdb
+
+    try:
+        engine.execute("DETACH work; RESET memory_limit; RESET threads; RESET temp_directory")
+    except duckdb.Error:  # an engine that has spilled is tied to its folder
+        engine.close()
+    else:
+        _idle_engines[os.getpid()] = engine
 
 
 def scratch_folder(con: DuckDBPyConnection) -> Path:
@@ -73,25 +105,33 @@ def create_table(
 ) -> None:
     """Make a table of Python rows. They go through a file: `executemany` is 100 times slower.
 
-    `columns` may grow while `rows` is consumed; a short row ends in NULLs.
+    A short row ends in NULLs.
     """
+    path = scratch_folder(con) / "rows.jsonl"
+    longest = write_rows(path, rows)
+    con.execute(f"CREATE OR REPLACE TABLE {identifier(name)} AS {rows_sql(path, columns, longest)}")
+    path.unlink()
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[Any]]) -> int:
+    """Gives the longest line's length, by which DuckDB sizes its buffers."""
     import msgspec
 
-    path = scratch_folder(con) / "rows.jsonl"
-    encoder = msgspec.json.Encoder()
+    encode = msgspec.json.Encoder().encode
     with path.open("wb") as file:
-        # DuckDB sizes its buffers by the longest line that it is told to expect.
-        longest = max((file.write(encoder.encode({"row": row}) + b"\n") for row in rows), default=0)
+        return max((file.write(b'{"row":%b}\n' % encode(row)) for row in rows), default=0)
+
+
+def rows_sql(path: Path, columns: dict[str, str], longest: int) -> str:
+    """Reads what `write_rows` wrote."""
     cells = ", ".join(
         f"row[{number}]::{kind} AS {identifier(column)}"
         for number, (column, kind) in enumerate(columns.items(), 1)
     )
-    con.execute(
-        f"CREATE OR REPLACE TABLE {identifier(name)} AS SELECT {cells} FROM read_json("
-        f"{literal(path)}, format = 'newline_delimited', columns = {{row: 'VARCHAR[]'}},"
-        f" maximum_object_size = {longest + 2**20})"
+    return (
+        f"SELECT {cells} FROM read_json({literal(path)}, format = 'newline_delimited',"
+        f" columns = {{row: 'VARCHAR[]'}}, maximum_object_size = {longest + 2**20})"
     )
-    path.unlink()
 
 
 def check_user_query(con: DuckDBPyConnection, query: str, tables: Collection[str]) -> None:

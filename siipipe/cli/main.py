@@ -10,6 +10,7 @@ from siipipe.cli import control, doctor, history, inspect, load, reports, runnin
 from siipipe.cli.map import map_command
 from siipipe.cli.serve import serve
 from siipipe.errors import SiipipeError, explained
+from siipipe.startup import collect_garbage_rarely
 
 app = typer.Typer(
     help="Keeps a city's knowledge graph true to its open-data files.",
@@ -50,6 +51,8 @@ app.add_typer(streets.app, name="streets")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        collect_garbage_rarely()
     logging.basicConfig(format="%(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # cron's locale may be ASCII

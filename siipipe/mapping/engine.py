@@ -34,6 +34,7 @@ _AS_LINES = (
 class GraphReport:
     triples: int
     warnings: list[str]
+    may_share: bool = True  # whether two rows might give one triple
 
 
 def write_graph(
@@ -93,9 +94,11 @@ def write_lines(
         for rows in maps:
             with located(rows.map.name):
                 warnings += rows.check_values()
-        query = lines_query(maps, rounds_floats=style.process is not None)
+        query, may_repeat = lines_query(maps, rounds_floats=style.process is not None)
         count = _copy(scratch.con, query, out)
-    return GraphReport(count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)])
+    return GraphReport(
+        count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)], may_repeat
+    )
 
 
 def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[Rows]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -109,16 +111,15 @@ def write_patch(delta: Delta, headers: dict[str, str], out: Path) -> str:
         [b"TC .\n"],
     )
     digest = hashlib.sha256()
-    with out.open("wb") as patch:
-        for section in sections:
-            for block in section:
-                digest.update(block)
-                patch.write(block)
+    with out.open("wb") as patch, ThreadPoolExecutor(1) as hasher:
+        for block in chain(*sections):
+            hashing = hasher.submit(digest.update, block)
+            patch.write(block)
+            hashing.result()
     return digest.hexdigest()
 
 
 def _marked(path: Path, mark: bytes) -> Iterator[bytes]:
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES) + file.readline():
-            yield mark
-            yield block.replace(b"\n", b"\n" + mark)[: -len(mark)]
+            yield mark + block[:-1].replace(b"\n", b"\n" + mark) + b"\n"

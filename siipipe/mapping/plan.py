@@ -35,8 +35,11 @@ class Stream:
         return all(map(Term.may_equal, self.terms, other.terms))
 
 
-def lines_query(maps: list[Rows], *, rounds_floats: bool) -> str:
-    """`rounds_floats`: a store keeps 32 bits of an xsd:float, so closer values are one."""
+def lines_query(maps: list[Rows], *, rounds_floats: bool) -> tuple[str, bool]:
+    """The query, and whether two rows might give one line.
+
+    `rounds_floats`: a store keeps 32 bits of an xsd:float, so closer values are one.
+    """
     streams = [_stream(rows, rule, maps) for rows in maps for rule in rows.map.rules]
     by_source = defaultdict(list)
     queries = []
@@ -47,12 +50,13 @@ def lines_query(maps: list[Rows], *, rounds_floats: bool) -> str:
             queries.append(_one_per_float(_distinct_lines(group)))
         else:
             queries.append(_distinct_lines(group))
+    may_repeat = bool(queries)
     queries += [
         _lines(source, alike[start : start + _RULES_PER_SCAN])
         for source, alike in by_source.items()
         for start in range(0, len(alike), _RULES_PER_SCAN)
     ]
-    return _union_all(queries or ["SELECT '' WHERE false"])
+    return _union_all(queries or ["SELECT '' WHERE false"]), may_repeat
 
 
 def _stream(rows: Rows, rule: Rule, maps: list[Rows]) -> Stream:

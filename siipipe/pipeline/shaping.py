@@ -168,9 +168,9 @@ def _assign_keys(semantics: Semantics, setup: Setup, positional: list[str]) -> l
     sheet, key = semantics.sheet, setup.settings.key
     declared = [semantics.render(f"{{{label}}}", "key") for label in key]
     sheet.con.execute(f"""
-        CREATE OR REPLACE TABLE incoming AS
-        SELECT ordinal, place, {sheet.fields_json()} AS fields, lon AS source_lon,
-            lat AS source_lat, wkt, {identity.declared_key_sql(declared)} AS declared_key,
+        CREATE OR REPLACE VIEW incoming AS
+        SELECT ordinal, place, {sheet.source_columns()},
+            {identity.declared_key_sql(declared)} AS declared_key,
             CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
         FROM {SOURCE_TABLE}""")
     if key:
@@ -199,7 +199,7 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
     con.execute(f"""
         CREATE OR REPLACE VIEW described AS
         SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
-            {sheet.lon} AS lon, {sheet.lat} AS lat,
+            {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
             {sheet.edits_json(semantics.properties())} AS edits
         FROM {SOURCE_TABLE};
         CREATE OR REPLACE TABLE addresses AS
@@ -208,8 +208,7 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
     link_streets(con, setup)
     con.execute(f"""
         CREATE OR REPLACE TABLE edition AS
-        SELECT ordinal, key, fields, source_lon, source_lat, wkt,
-            described.* EXCLUDE (ordinal, city, province, lon, lat),
+        SELECT key, described.* EXCLUDE (city, province, lon, lat),
             coalesce(city, {literal(setup.recipe.city)}) AS city,
             coalesce(province, {literal(setup.recipe.province)}) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
@@ -217,9 +216,9 @@ def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
             CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
             link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
             link.street_code AS cod_toponimo, link.street_name AS address_syn
-        FROM keys JOIN incoming USING (ordinal) JOIN described USING (ordinal)
+        FROM described JOIN keys USING (ordinal)
         LEFT JOIN street_links AS link USING (ordinal)""")
-    con.execute(f"DROP TABLE incoming; DROP TABLE addresses; DROP TABLE {SOURCE_TABLE}")
+    con.execute(f"DROP TABLE {SOURCE_TABLE}")
     return _record_problems(con)
 
 

@@ -83,7 +83,7 @@ def _write_graph(
     write_street_names(con, recipe, draft.streets)
     previous = next(iter(graph_folders(process)[-1:]), None)
     if previous:
-        delta = _difference(con, process, previous, draft)
+        delta = _difference(con, process, previous, draft, report.may_share)
     else:
         delta = patch.Delta(draft.turtle, draft.turtle, 0, report.triples)
     manifest = GraphManifest(
@@ -91,6 +91,7 @@ def _write_graph(
         graph=recipe.graph,
         time=iso_time(),
         triples=report.triples,
+        may_share=report.may_share,
         added=delta.added_count,
         removed=delta.removed_count,
         digest=patch.write_patch(delta, _patch_headers(recipe, edition, previous), draft.patch),
@@ -103,7 +104,11 @@ def _write_graph(
 
 
 def _difference(
-    con: DuckDBPyConnection, process: Process, previous: GraphFolder, draft: GraphFolder
+    con: DuckDBPyConnection,
+    process: Process,
+    previous: GraphFolder,
+    draft: GraphFolder,
+    may_share: bool,
 ) -> patch.Delta:
     """If each record's triples depend on it alone, only the changed records need comparing."""
     old, history = whole_graph(process, previous), editions(process)
@@ -119,6 +124,8 @@ def _difference(
         )
         parts.append(sql.scratch_folder(con) / f"{versions[-1].name}.nt")
         map_version(con, process, versions, parts[-1])
+    if not (may_share or previous.manifest.may_share):
+        return patch.difference(con, *parts)
     return patch.difference_of_parts(con, old, draft.turtle, *parts)
 
 

@@ -1,4 +1,4 @@
-"""Keys. Reads the tables `incoming` and `earlier`, and makes `keys(ordinal, key)`."""
+"""Keys. Reads the views `incoming` and `earlier`, and makes `keys(ordinal, key)`."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def infer_keys(con: DuckDBPyConnection, positional: list[str]) -> list[Problem]:
             FROM (SELECT key, change = 'removed' AS is_removed, md5_number({_CONTENT}) AS digest
                   FROM earlier)
         ) USING (digest, turn)""")
-    if scalar(con, f"SELECT EXISTS ({_NEW}) AND EXISTS ({_OLD})"):
+    if scalar(con, f"SELECT EXISTS (SELECT 1 {_NEW}) AND EXISTS (SELECT 1 {_OLD})"):
         _inherit_edited(con, positional)
     _mint_keys(con)
     return find_problem(

@@ -64,8 +64,11 @@ class Sheet:
         row = self.con.execute(f"SELECT count(*), {counts} FROM {self.table}").fetchall()[0]
         return dict(zip(self.values, row[1:], strict=True))
 
-    def fields_json(self) -> str:
-        return _json_object({label: f"to_json({text})" for label, text in self.published.items()})
+    def source_columns(self) -> str:
+        """The record as the source gave it, in the stored shape."""
+        texts = {label: f"to_json({text})" for label, text in self.published.items()}
+        position = f"{self.table}.lon AS source_lon, {self.table}.lat AS source_lat"
+        return f"{_json_object(texts)} AS fields, {position}, wkt"
 
     def edits_json(self, extra: dict[str, str]) -> str:
         """How the values differ from the published text, as a merge patch; NULL if they do not."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -12,10 +12,7 @@ from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.sources.contract import SOURCE_COLUMNS, SOURCE_TABLE, Reading, ReadOptions
 from siipipe.sources.http_addresses import is_web_address, redacted
-from siipipe.sources.kml_document import Document
-from siipipe.sources.kml_geometry import ONE_POINT, locate
-from siipipe.sources.kml_placemark import fields_of
-from siipipe.sources.projections import is_wgs84, load_projection
+from siipipe.sources.kml_shares import Share, check_width, read_shares
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -23,8 +20,11 @@ if TYPE_CHECKING:
 
 def read_kml(con: DuckDBPyConnection, members: list[Path], options: ReadOptions) -> Reading:
     """Every member is read once, whether or not another links to it."""
-    table = _Table(members, options)
-    sql.create_table(con, SOURCE_TABLE, table.columns, table.rows())
+    shares = read_shares(members, options, sql.scratch_folder(con))
+    labels = _in_order_of_appearance(shares.values())
+    check_width(len(labels), members[0], options)
+    _store(con, shares, labels)
+    table = next(iter(shares.values()))
     unread = _unread_links(table.links, members)
     if unread and not table.layers:
         raise SiipipeError(
@@ -39,10 +39,29 @@ def read_kml(con: DuckDBPyConnection, members: list[Path], options: ReadOptions)
             f"The placemarks behind the link to {_listed(unread)} were not read. "
             "To load them, add that address as a source of its own."
         )
-    positional = _positional(table.labels, options) if table.count else []
-    return Reading(
-        "KML", table.labels, positional=positional, title=table.title, warnings=table.warnings
-    )
+    positional = _positional(labels, options) if table.count else []
+    return Reading("KML", labels, positional=positional, title=table.title, warnings=table.warnings)
+
+
+def _in_order_of_appearance(shares: Iterable[Share]) -> list[str]:
+    seen = [pair for share in shares for pair in zip(share.first_seen, share.labels, strict=True)]
+    return list(dict.fromkeys(label for _, label in sorted(seen, key=lambda pair: pair[0])))
+
+
+def _store(con: DuckDBPyConnection, shares: dict[Path, Share], labels: list[str]) -> None:
+    names = {label: f"f{number}" for number, label in enumerate(labels)}
+    parts = []
+    for path, share in shares.items():
+        own = dict.fromkeys(names[label] for label in [*share.labels, *labels])
+        rows = sql.rows_sql(path, SOURCE_COLUMNS | dict.fromkeys(own, "VARCHAR"), share.longest)
+        parts.append(f"SELECT {', '.join([*SOURCE_COLUMNS, *names.values()])} FROM ({rows})")
+    # Left in order, the shares would be read one after the other.
+    con.execute(f"""
+        SET preserve_insertion_order = {len(parts) == 1};
+        CREATE OR REPLACE TABLE {SOURCE_TABLE} AS {" UNION ALL ".join(parts)};
+        RESET preserve_insertion_order""")
+    for path in shares:
+        path.unlink()
 
 
 def _positional(labels: list[str], options: ReadOptions) -> list[str]:
@@ -55,78 +74,6 @@ def _positional(labels: list[str], options: ReadOptions) -> list[str]:
         if name.casefold() not in by_folded:
             raise SiipipeError(f"there is no field `{name}`. {did_you_mean(name, labels)}")
     return [by_folded[options.lon.casefold()], by_folded[options.lat.casefold()]]
-
-
-class _Table:
-    """`columns` and `labels` grow as `rows` meets new fields; earlier rows are just shorter."""
-
-    def __init__(self, members: list[Path], options: ReadOptions) -> None:
-        self.columns = dict(SOURCE_COLUMNS)
-        self.labels: list[str] = []
-        self.count = 0
-        self.title: str | None = None
-        self.warnings: list[str] = []
-        self.links: list[tuple[Path, str]] = []
-        self.layers: dict[str, None] = {}
-        self._members = sorted(members, key=lambda path: (path.name != "doc.kml", path))
-        self._options = options
-
-    def rows(self) -> Iterator[Sequence[object]]:
-        top = Path(os.path.commonpath([member.parent for member in self._members]))
-        for member in self._members:
-            document = Document(member, self._options)
-            name = member.relative_to(top).as_posix()
-            yield from self._rows_of(document, f"{name}, " if self._members[1:] else "")
-            self.title = self.title or document.title
-            self.warnings += document.warnings
-            self.links += [(member, link) for link in document.links]
-
-    def _rows_of(self, document: Document, member: str) -> Iterator[Sequence[object]]:
-        labels, known = self.labels, set(self.labels)
-        crs, stated = self._options.crs, self._options.lon or self._options.lat
-        projection = load_projection(crs) if crs and not is_wgs84(crs) else None
-        folder, is_wanted = None, True
-        for number, (form, texts) in enumerate(document.placemarks(), 1):
-            if document.folder is not folder:
-                folder = document.folder
-                is_wanted = self._is_wanted(document.path, folder)
-            if not is_wanted:
-                continue
-            fields = fields_of(form, texts, document.folder)
-            if not known.issuperset(fields):
-                self._add_labels([label for label in fields if label not in known], document.path)
-                known.update(fields)
-            if stated:
-                position = locate(ONE_POINT, [self._stated_point(fields)], projection)
-            else:
-                position = locate(form.parts, texts[form.coordinates_at :], projection)
-            self.count += 1
-            row = [self.count, f"{member}placemark {number}", *position, *map(fields.get, labels)]
-            yield [cell or None for cell in row] if "" in fields.values() else row
-
-    def _stated_point(self, fields: dict[str, str]) -> str:
-        folded = {label.casefold(): value for label, value in fields.items()}
-        axes = (
-            folded.get((key or "").casefold(), "") for key in (self._options.lon, self._options.lat)
-        )
-        return ",".join(axis.replace(",", ".") for axis in axes)
-
-    def _is_wanted(self, member: Path, folder: str) -> bool:
-        self.layers.update(dict.fromkeys([*folder.split("/"), member.stem]))
-        layer = (self._options.layer or "").casefold()
-        in_member = layer in ("", member.name.casefold(), member.stem.casefold())
-        return in_member or f"/{layer}/" in f"/{folder.casefold()}/"
-
-    def _add_labels(self, labels: list[str], member: Path) -> None:
-        limit = self._options.limits.max_fields
-        if len(self.labels) + len(labels) > limit:
-            raise SiipipeError(
-                f"{member.name} has more than {limit} different fields. "
-                "If that is right, raise `max_fields` in luigi.cfg."
-            )
-        for label in labels:
-            self.columns[f"f{len(self.labels)}"] = "VARCHAR"
-            self.labels.append(label)
 
 
 def _unread_links(links: list[tuple[Path, str]], members: list[Path]) -> list[str]:

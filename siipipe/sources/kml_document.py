@@ -30,14 +30,16 @@ _CONTROL_TO_SPACE = bytes(b if b >= 32 or b in b"\t\n\r" else 32 for b in range(
 class Document:
     """Its `title`, `links` and `warnings` are complete once the placemarks have been read."""
 
-    def __init__(self, path: Path, options: ReadOptions, reuse_layouts: bool = True) -> None:
+    def __init__(
+        self, path: Path, options: ReadOptions, reuse_layouts: bool = True, check_bytes: bool = True
+    ) -> None:
         self.path = path
         self.title: str | None = None
         self.links: list[str] = []
         self.warnings: list[str] = []
         self.folder = ""  # of the placemark just given
         self._options = options
-        self._reuse_layouts = reuse_layouts
+        self._reuse_layouts = reuse_layouts and not (check_bytes and _has_control_bytes(path))
         self._layouts = PlacemarkLayouts()
         self._custom_fields: frozenset[str] = frozenset()
         self._parent: etree._Element | None = None
@@ -96,7 +98,6 @@ class Document:
         layouts, closing = self._layouts, self._closing
         # Only right after a placemark is it certain that we are in no comment or CDATA.
         after_placemark = False
-        may_reuse = self._reuse_layouts and not _has_control_bytes(self.path)
         for text in self._blocks():
             at = 0
             while at < len(text):
@@ -110,7 +111,7 @@ class Document:
                     yield placemark
                 else:
                     is_whole = yield from self._parse(source, may_study=after_placemark)
-                    after_placemark = is_whole and may_reuse
+                    after_placemark = is_whole and self._reuse_layouts
 
     def _parse(self, source: str, may_study: bool) -> Generator[Placemark, None, bool]:
         """Give the placemarks that end in `source`, and say whether one ends at its very end."""

@@ -112,7 +112,7 @@ def _try(con: DuckDBPyConnection, candidate: Candidate, name: str) -> _Trial:
     )
     # The values of a row with a problem may be in the wrong columns.
     con.execute(f"""
-        CREATE OR REPLACE TEMP TABLE {name} AS
+        CREATE OR REPLACE TABLE {name} AS
         SELECT ordinal, x, y, if(x IS NULL, st_aswkb(g), NULL) AS shape, NULL::VARCHAR AS wkt,
             if(x IS NULL OR y IS NULL, left(concat_ws(' ', {texts}), 60), NULL) AS unread
         FROM (

@@ -71,7 +71,7 @@ class Lead(NamedTuple):
 def split_addresses(con: DuckDBPyConnection) -> None:
     """Make `address_parts` from `addresses`. A town written in the address counts as its town."""
     con.execute(rf"""
-        CREATE OR REPLACE TEMP TABLE address_parts AS
+        CREATE OR REPLACE TABLE address_parts AS
         SELECT ordinal, lead, lon, lat,
             nullif(rtrim(regexp_extract(tail, {literal(_HOUSE_NUMBER)}), ' ,()-'), '') AS number,
             coalesce(nullif(trim(town), ''), CASE WHEN length(tail) > 8 OR suffix(lead, ')')

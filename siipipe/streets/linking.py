@@ -183,7 +183,7 @@ def _verdicts(
 
 def _apply_verdicts(con: DuckDBPyConnection, kind: str) -> None:
     con.execute(f"""
-        CREATE OR REPLACE TEMP {kind} street_verdicts AS
+        CREATE OR REPLACE {kind} street_verdicts AS
         SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
             if(town = '', ending, NULL) AS ending,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,

@@ -10,6 +10,7 @@ import luigi
 from luigi.interface import core
 
 from siipipe.errors import SiipipeError
+from siipipe.startup import collect_garbage_rarely
 
 _FAILURES = ("task_failed", "missing_data", "already_running", "scheduling_error", "not_run")
 _DEFAULTS = {
@@ -32,6 +33,7 @@ def configure() -> None:
                 config.set(section, option, value)
     logging.getLogger("luigi-interface").addFilter(_is_unexplained)
     if Path(sys.argv[0]).stem == "luigi" or Path(sys.argv[0]).parent.name == "luigi":
+        collect_garbage_rarely()
         _log_briefly()
         try:
             choose_scheduler(sys.argv)

@@ -67,6 +67,7 @@ class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     graph: str
     time: str
     triples: int
+    may_share: bool  # whether two records might give one triple
     added: int
     removed: int
     digest: str  # SHA-256 of the patch, which names the digest of the one before

@@ -1,0 +1,13 @@
+"""Settings of the interpreter, for when siipipe is the program and not a library."""
+
+import atexit
+import gc
+
+
+def collect_garbage_rarely() -> None:
+    """Imports and parsing make many objects and no cycles, and at exit nothing needs freeing.
+
+    Looking for cycles among them takes a tenth of a small run.
+    """
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
