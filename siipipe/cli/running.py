@@ -71,9 +71,11 @@ def _choose(workspace: Workspace, names: list[str], every: bool, due: bool) -> l
     if every:
         return workspace.process_names()
     from siipipe.pipeline.status import statuses
+    from siipipe.workspace.versions import iso_time
 
     processes = [workspace.process(name) for name in workspace.process_names()]
-    return [status.process for status in statuses(workspace, processes) if status.is_due]
+    found, now = statuses(workspace, processes), iso_time()
+    return [status.process for status in found if status.is_due(now)]
 
 
 @contextmanager

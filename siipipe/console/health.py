@@ -1,39 +1,52 @@
-"""Every process's status, worked out again only when something may have changed it."""
+"""Each process's status, worked out again only when something may have changed it."""
 
 import os
 import time
 from pathlib import Path
 
-from siipipe.pipeline.status import Status, statuses
+from siipipe.pipeline.status import Status, statuses, worst_first
 from siipipe.workspace.layout import Workspace
+from siipipe.workspace.versions import iso_time
 
-# Time alone makes a process stale.
+# Time alone makes a process that is due stale.
 _KEPT_S = 30
 
 
 class Health:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._kept: tuple[object, list[Status]] = (None, [])
+        self._kept: dict[str, tuple[object, Status]] = {}
 
     def statuses(self) -> list[Status]:
-        signs, (kept_signs, found) = self._signs(), self._kept
-        if signs is None or signs != kept_signs:
-            found = statuses(self.workspace, self.workspace.choose())
-            self._kept = (signs, found)
-        return found
+        signs = self._signs()
+        kept = {name: old for name, old in self._kept.items() if old[0] == signs.get(name)}
+        if changed := [self.workspace.process(name) for name in signs if name not in kept]:
+            fresh = statuses(self.workspace, changed)
+            kept |= {status.process: (signs[status.process], status) for status in fresh}
+        self._kept = kept
+        return worst_first(status for _, status in kept.values())
 
-    def _signs(self) -> object:
-        """A run, an edit, an approval or a hold changes one of these. None during a run."""
-        workspace = self.workspace
-        if any(workspace.runs.glob("*/")):
-            return None
-        folders = (workspace.root / "data", workspace.processes, workspace.state / "processes")
-        try:
-            return time.monotonic() // _KEPT_S, [_times(folder) for folder in folders]
-        except FileNotFoundError:
-            return None
+    def _signs(self) -> dict[str, object]:
+        """A run, an edit, an approval or a hold changes a process's sign."""
+        workspace, now = self.workspace, time.monotonic()
+        definitions = _times(workspace.processes)
+        states, held = _times(workspace.state / "processes"), _times(workspace.root / "data/held")
+        running = {name for run in workspace.runs.glob("*/") for name in _times(run)}
+        last_failure = _times(workspace.state).get("errors")
+        clock = iso_time()
+        due = {name for name, (_, status) in self._kept.items() if status.is_due(clock)}
+        return {
+            name: (
+                (definitions.get(f"{name}.toml"), states.get(name), held.get(name), last_failure),
+                now if name in running else name in due and now // _KEPT_S,
+            )
+            for name in workspace.known_names()
+        }
 
 
-def _times(folder: Path) -> list[int]:
-    return [entry.stat().st_mtime_ns for entry in os.scandir(folder)] if folder.exists() else []
+def _times(folder: Path) -> dict[str, int]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry.stat().st_mtime_ns for entry in entries}
+    except FileNotFoundError:
+        return {}

@@ -1,5 +1,6 @@
 """How each process is doing."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -42,16 +43,18 @@ class Status(msgspec.Struct, kw_only=True):
     problems: list[Problem] = []
     warnings: list[str] = []
 
-    @property
-    def is_due(self) -> bool:
-        return self.next_run is not None and self.next_run <= iso_time()
+    def is_due(self, now: str) -> bool:
+        return self.next_run is not None and self.next_run <= now
 
 
 def statuses(workspace: Workspace, processes: list[Process]) -> list[Status]:
     """Problems first."""
     recover_killed(workspace)
     with control_tables(workspace) as database:
-        rows, failures = database.processes(), database.errors(only_open=True)
+        rows, failures = (
+            database.processes([one.name for one in processes]),
+            database.errors(only_open=True),
+        )
     by_process: dict[str, list[Row]] = {}
     for failure in failures:
         by_process.setdefault(failure["process"], []).append(failure)
@@ -59,6 +62,10 @@ def statuses(workspace: Workspace, processes: list[Process]) -> list[Status]:
         _status(process, rows.get(process.name, {}), by_process.get(process.name, []))
         for process in processes
     ]
+    return worst_first(found)
+
+
+def worst_first(found: Iterable[Status]) -> list[Status]:
     return sorted(found, key=lambda status: (STATES.index(status.state), status.process))
 
 
@@ -85,7 +92,7 @@ def _add_newest(status: Status, process: Process) -> None:
         status.version, status.records = newest.name, manifest.outline.records
         status.last_update = iso_time(version_time(newest.name))
         status.problems, status.warnings = manifest.problems, manifest.warnings
-        if rollback := rollback_in_force(process):
+        if manifest.rollback and (rollback := rollback_in_force(process)):
             status.message = (
                 f"Rolled back to {rollback.restores}. The edition that this overrides counts as"
                 " unchanged, until a different one arrives."

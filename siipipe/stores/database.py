@@ -53,8 +53,12 @@ class Database:
         """The rows of a `toponimo` table that siipipe did not create."""
         return []
 
-    def processes(self) -> dict[str, dict[str, Any]]:
-        return {row["process"]: row for row in self.tables.processes.select().dicts()}
+    def processes(self, names: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
+        """At least the named ones; with no names, all."""
+        query = self.tables.processes.select()
+        if 0 < len(names) < 100:
+            query = query.where(self.tables.processes.process.in_(names))
+        return {row["process"]: row for row in query.dicts()}
 
     def update_process(self, process: str, **values: Any) -> None:
         table = self.tables.processes

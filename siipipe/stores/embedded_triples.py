@@ -82,6 +82,8 @@ class EmbeddedTriples:
         markers = self.markers()
         empty = [marker.graph for marker in markers if self.is_empty(marker.graph)]
         del self.store  # Oxigraph has no close()
+        for log in self._folder.glob("LOG.old.*"):  # each opening leaves one, of about 300 kB
+            log.unlink()
         with suppress(OSError):  # a query must still work on a full disk
             files.write_json(self._summary_file, _Summary(self._files(), markers, empty))
 

@@ -84,14 +84,17 @@ class Workspace:
         return stamp.id
 
     def process_names(self) -> list[str]:
-        return sorted(path.stem for path in self.processes.glob("[!.~]*.toml"))
+        return _stems(self.processes, ".toml")
+
+    def known_names(self) -> list[str]:
+        """A process whose file is gone counts for as long as its graph is live."""
+        return sorted({*self.process_names(), *_stems(self.current, ".ttl")} - {STREETS_NAME})
 
     def choose(self, names: list[str] | None = None) -> list["Process"]:
-        """The named processes, or all. One whose file is gone counts while its graph is live."""
+        """The named processes, or all."""
         if names:
             return [self.known_process(name) for name in names]
-        live = {path.stem for path in self.current.glob("*.ttl")} - {STREETS_NAME}
-        return [Process(self, name) for name in sorted({*self.process_names(), *live})]
+        return [Process(self, name) for name in self.known_names()]
 
     def process(self, name: str) -> "Process":
         """A process, with or without a file. A badly named file fails alone, when it is read."""
@@ -163,6 +166,11 @@ def open_workspace() -> Workspace:
             f"{root} is not a workspace. Go to one, or make one here with `siipipe init`."
         )
     return Workspace(root, read_settings(config))
+
+
+def _stems(folder: Path, suffix: str) -> list[str]:
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - many times quicker
+    return sorted(n.removesuffix(suffix) for n in names if n.endswith(suffix) and n[0] not in ".~")
 
 
 def check_name(name: str) -> None:
