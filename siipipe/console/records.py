@@ -89,15 +89,17 @@ def _chosen_history(process: Process) -> list[Edition]:
 
 def _found_sql(history: list[Edition]) -> str:
     """The records that have every word of the search, in a value, the name or the key."""
-    conditions = ["true"]
+    conditions, labels = ["true"], " ".join(history[-1].manifest.labels if history else [])
     for word in search_text().lower().split()[:10]:
-        # A look at the JSON's own text rules most records out without parsing it.
-        in_json = sql.literal(json.dumps(word, ensure_ascii=False)[1:-1])
-        values = "array_to_string(json_extract_string(fields, '$.*'), ' ')"
-        conditions.append(f"""(
-            contains(lower(concat_ws(' ', key, name)), {sql.literal(word)}) OR CASE
-            WHEN contains(lower(fields), {in_json})
-            THEN contains(lower({values}), {sql.literal(word)}) ELSE false END)""")
+        # The JSON's own text is enough, unless the word could be part of a label or its syntax.
+        text = sql.literal(json.dumps(word, ensure_ascii=False)[1:-1])
+        in_fields = f"contains(lower(fields), {text})"
+        if word in labels.lower() or not word.isalnum():
+            values = "array_to_string(json_extract_string(fields, '$.*'), ' ')"
+            in_values = f"contains(lower({values}), {sql.literal(word)})"
+            in_fields = f"CASE WHEN {in_fields} THEN {in_values} ELSE false END"
+        in_name = f"contains(lower(concat_ws(' ', key, name)), {sql.literal(word)})"
+        conditions.append(f"({in_name} OR {in_fields})")
     return f"FROM ({records_sql(history)}) WHERE {' AND '.join(conditions)}"
 
 

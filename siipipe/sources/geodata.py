@@ -29,6 +29,7 @@ from siipipe.sources.table import (
 
 _DRIVERS = {"Shapefile": "ESRI Shapefile", "GeoPackage": "GPKG", "GML": "GML"}
 _SETTINGS = {"GML_FIELDTYPES": "ALWAYS_STRING", "GML_SKIP_RESOLVE_ELEMS": "ALL"}
+_SETTINGS |= dict.fromkeys(["GML_DOWNLOAD_SCHEMA", "GML_DOWNLOAD_WFS_SCHEMA"], "NO")
 _ROW_NUMBERS = ("", "fid", "ogc_fid", "objectid")
 _GDAL_LOCK = threading.Lock()  # its drivers and settings belong to the whole process
 
@@ -41,12 +42,17 @@ class Dataset:
 
 
 def geopackage_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
-    dataset = Dataset("GeoPackage", shutil.copyfile(path, folder / "data.gpkg"))
+    return layers_of(Dataset("GeoPackage", shutil.copyfile(path, folder / "data.gpkg")), options)
+
+
+def layers_of(dataset: Dataset, options: ReadOptions) -> list[Layer]:
     with _gdal(dataset):
-        found = {
-            name: pyogrio.read_info(dataset.path, name, force_feature_count=True)
-            for name, _ in pyogrio.list_layers(dataset.path)
-        }
+        describe = partial(
+            pyogrio.read_info, dataset.path, force_feature_count=True, **dataset.open_options
+        )
+        # Listing takes no options, so it comes second, and finds what this has left.
+        describe(layer=0)
+        found = {name: describe(layer=name) for name, _ in pyogrio.list_layers(dataset.path)}
     return [
         Layer(
             name,

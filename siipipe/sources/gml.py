@@ -1,61 +1,53 @@
-"""Lists a GML file's feature types, and checks that it is whole before GDAL reads it."""
+"""Checks that a GML file is whole before GDAL reads it, since GDAL stops at a cut in silence."""
 
 import shutil
-from collections import Counter
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 from lxml import etree
 
 from siipipe.sources.contract import ReadOptions
-from siipipe.sources.geodata import Dataset, read_layer
+from siipipe.sources.geodata import Dataset, layers_of
 from siipipe.sources.layers import Layer
 from siipipe.sources.table import Table, cut_short, store_rows
 
 _MEMBERS = ["{*}featureMember", "{*}featureMembers", "{*}member"]
-_OPEN_OPTIONS = {"WRITE_GFS": "NO", "DOWNLOAD_SCHEMA": "NO", "USE_SCHEMA_IMPORT": "NO"}
-_GEOMETRY_PARTS = ["{*}pos", "{*}posList", "{*}coordinates", "{*}coord"]
+# GDAL notes what its first pass finds in a .gfs file beside the copy, and so makes no second.
+_OPEN_OPTIONS = {"WRITE_GFS": "YES", "DOWNLOAD_SCHEMA": "NO", "USE_SCHEMA_IMPORT": "NO"}
+
+
+class _Discard:
+    """A parser target that wants no events, so that no tree is built."""
+
+    def close(self) -> None: ...
 
 
 def gml_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
     try:
-        root, counts, located = _survey(path)
+        discard: Any = _Discard()  # lxml's stubs want every event
+        parser = etree.XMLParser(target=discard, resolve_entities=False, huge_tree=True)
+        with path.open("rb") as file:
+            etree.parse(file, parser)
+        root = _root_without_features(path)
     except etree.XMLSyntaxError as error:
         raise cut_short(f"its XML breaks off ({error.msg})") from None
-    if not counts:
+    if root:
         return [Layer(path.name, _read_empty, 0)] if root.endswith("FeatureCollection") else []
-    dataset = Dataset("GML", shutil.copyfile(path, folder / "data.gml"), _OPEN_OPTIONS)
-    return [
-        Layer(
-            name,
-            partial(read_layer, dataset=dataset, layer=name, count=count, options=options),
-            size=path.stat().st_size * count // counts.total(),
-            has_positions=name in located,
-        )
-        for name, count in counts.items()
-    ]
+    return layers_of(
+        Dataset("GML", shutil.copyfile(path, folder / "data.gml"), _OPEN_OPTIONS), options
+    )
 
 
-def _survey(path: Path) -> tuple[str, Counter[str], set[str]]:
-    """The root's tag, how many features of each type there are, and which types have geometry."""
-    counts: Counter[str] = Counter()
-    located = set()
+def _root_without_features(path: Path) -> str | None:
+    """The root's tag, if the file has no feature."""
     with path.open("rb") as file:
-        members = etree.iterparse(
-            file, tag=_MEMBERS, resolve_entities=False, huge_tree=True, remove_blank_text=True
-        )
+        members = etree.iterparse(file, tag=_MEMBERS, resolve_entities=False, huge_tree=True)
         for _, member in members:
-            if not _is_collection(member.getparent()):
-                continue
-            for feature in member.iterchildren("*"):
-                name = str(feature.tag).rpartition("}")[2]
-                if not name.endswith("FeatureCollection"):
-                    counts[name] += 1
-                if name not in located and next(feature.iter(_GEOMETRY_PARTS), None) is not None:
-                    located.add(name)
-            member.clear()
-    return str(getattr(members.root, "tag", "")), counts, located
+            features = (child for child in member.iterchildren("*") if not _is_collection(child))
+            if _is_collection(member.getparent()) and next(features, None) is not None:
+                return None
+    return str(getattr(members.root, "tag", ""))
 
 
 def _is_collection(element: etree._Element | None) -> bool:

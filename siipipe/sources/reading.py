@@ -54,4 +54,5 @@ def read_records(con: DuckDBPyConnection, members: list[Path], options: ReadOpti
 
     from siipipe.sources.tabular import read_tabular
 
-    return mark_generated(con, read_tabular(con, members, options))
+    reading = read_tabular(con, members, options)
+    return reading if options.as_published else mark_generated(con, reading)

@@ -20,12 +20,6 @@ LONG_AGO = "Wed, 01 Jan 2020 00:00:00 GMT"
 
 
 @pytest.fixture
-def portal():
-    with serve() as server:
-        yield server
-
-
-@pytest.fixture
 def fetch(tmp_path, monkeypatch):
     monkeypatch.setattr(http_client, "RETRY_PAUSES", (0.01, 0.01))
     monkeypatch.setattr(http_client, "POLL_PAUSES", (0.01,))

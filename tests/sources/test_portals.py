@@ -19,12 +19,6 @@ PLACE = "<kml><Placemark><name>{}</name></Placemark></kml>"
 
 
 @pytest.fixture
-def portal():
-    with serve() as server:
-        yield server
-
-
-@pytest.fixture
 def fetch(tmp_path):
     def run(source, headers=None, validators=None, **limits):
         options = {"limits": Limits(**limits), "headers": headers, "validators": validators}
