@@ -30,10 +30,12 @@ def explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if os.strerror(errno.ENOSPC) in str(error):  # whichever library has met it
+            raise SiipipeError(
+                "The disk is full. Free some disk space and run again; nothing is lost."
+            ) from error
         duckdb = sys.modules.get("duckdb")
         of_duckdb = (duckdb.IOException, duckdb.OutOfMemoryException) if duckdb else ()
         if isinstance(error, BrokenPipeError) or not isinstance(error, (OSError, *of_duckdb)):
             raise
-        is_full = os.strerror(errno.ENOSPC) in str(error)
-        advice = "Free some disk space" if is_full else "Put that right"
-        raise SiipipeError(f"{error}. {advice} and run again; nothing is lost.") from error
+        raise SiipipeError(f"{error}. Put that right and run again; nothing is lost.") from error

@@ -56,11 +56,10 @@ def run(
                     for run in runs
                 ]
             )
-    if failed := [name for name, failure in failures.items() if failure]:
-        say(f"Failed: {', '.join(failed)}. `siipipe errors` has the causes.") if len(
-            chosen
-        ) > 1 else None
-        raise typer.Exit(1)
+    failed = [name for name, failure in failures.items() if failure]
+    if failed and (len(chosen) > 1 or workers > 1):
+        say(f"Failed: {', '.join(failed)}. `siipipe errors` has the causes.")
+    raise typer.Exit(int(bool(failed)))
 
 
 def _choose(workspace: Workspace, names: list[str], every: bool, due: bool) -> list[str]:
@@ -79,12 +78,15 @@ def _choose(workspace: Workspace, names: list[str], every: bool, due: bool) -> l
 
 
 @contextmanager
-def _reporter(count: int, has_bar: bool, is_quiet: bool) -> Iterator[Callable[[Run, str], None]]:
+def _reporter(
+    count: int, has_bar: bool, is_quiet: bool
+) -> Iterator[Callable[[Run, str, BaseException | None], None]]:
+    from siipipe.pipeline.failures import describe
     from siipipe.pipeline.runs import STEPS
 
-    def report(run: Run, step: str) -> None:
-        if not run.receipt_file(step).exists():
-            say(f"{run.process.name}: FAILED at {run.failure()}")
+    def report(run: Run, step: str, error: BaseException | None) -> None:
+        if error:
+            say(f"{run.process.name}: FAILED at {step}: {describe(error)}")
         elif step == "Loaded" and not is_quiet:
             show(f"{run.process.name}: {run.summary()}")
 
@@ -98,10 +100,10 @@ def _reporter(count: int, has_bar: bool, is_quiet: bool) -> Iterator[Callable[[R
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
         bar = progress.add_task("Starting", total=count * len(STEPS))
 
-        def advance(run: Run, step: str) -> None:
-            steps = 1 if run.receipt_file(step).exists() else len(STEPS) - list(STEPS).index(step)
+        def advance(run: Run, step: str, error: BaseException | None) -> None:
+            steps = len(STEPS) - list(STEPS).index(step) if error else 1
             progress.update(bar, advance=steps, description=f"{run.process.name[:40]}: {step}")
-            report(run, step)
+            report(run, step, error)
 
         yield advance
 

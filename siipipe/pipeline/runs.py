@@ -78,10 +78,10 @@ class Run:
 
     def failure(self) -> str | None:
         """Why the run has not reached its end."""
-        path = self.folder / "failure"
-        if path.exists():
-            return path.read_text(encoding="utf-8")
-        return None if self.receipt_file("Loaded").exists() else "a step that was cut short"
+        if self.receipt_file("Loaded").exists():
+            return None
+        cause = files.read_disposable(self.folder / "failure.json", str)
+        return cause or "a step was cut short"
 
 
 def perform(run: Run, step: str, action: Callable[[Run], Receipt]) -> Receipt:
@@ -137,7 +137,7 @@ def _fail(run: Run, step: str, error: BaseException) -> None:
     with suppress(OSError):
         failures.queue(run.process, STEPS[step].phase, step, kind, message, not run.asks_source)
         run.ended_flag.touch()
-        (run.folder / "failure").write_text(f"{step}: {message}", encoding="utf-8")
+        files.write_json(run.folder / "failure.json", f"{step}: {message}")
     with suppress(SiipipeError, OSError):
         failures.deliver(run.process.workspace)
     webhook.report_failure(run.process, step, kind, message)

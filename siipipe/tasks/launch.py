@@ -10,14 +10,14 @@ from siipipe.tasks.chain import LoadTriples
 from siipipe.tasks.luigi_setup import choose_scheduler
 
 _BATCH = 5
-_Watcher = Callable[[Run, str], None]
+_Watcher = Callable[[Run, str, BaseException | None], None]
 _watchers: dict[str, _Watcher] = {}
 
 
 def run_processes(
     run_id: str, names: list[str], *, offline: bool, workers: int, on_step: _Watcher
 ) -> None:
-    """`on_step` hears of each step that ends, well or badly, in the worker that ran it."""
+    """`on_step` hears of each step that ends, with its error if any, in the worker that ran it."""
     choose_scheduler([])
     tasks = [LoadTriples(process=name, run_id=run_id, offline=offline) for name in names]
     _watchers[run_id] = on_step
@@ -32,6 +32,6 @@ def run_processes(
 
 @StepTask.event_handler(luigi.Event.SUCCESS)
 @StepTask.event_handler(luigi.Event.FAILURE)
-def _tell_watcher(task: StepTask, *_: object) -> None:
+def _tell_watcher(task: StepTask, error: BaseException | None = None) -> None:
     if watcher := _watchers.get(task.run_id):
-        watcher(task.this_run, task.task_family)
+        watcher(task.this_run, task.task_family, error)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from siipipe import files
 from siipipe.pipeline import committing, parsing
 from tests.city import CASES, places, table
 
@@ -85,16 +86,17 @@ def test_a_step_that_leaves_out_an_output_fails_and_is_redone(city, monkeypatch)
     assert city.changes() == {"added": ["A1", "B2"]}
 
 
+def no_space(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(ready, monkeypatch):
     ready.run()
     before = ready.graph()
     ready.write("source.csv", table(places(6)))
 
-    def refuse(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     with monkeypatch.context() as patch:
-        patch.setattr(committing, "write_csv", refuse)
+        patch.setattr(committing, "write_csv", no_space)
         assert "Free some disk space" in ready.fails("run", "p")
     assert ready.graph() == before
     assert "1 added" in ready.run().out
@@ -126,3 +128,8 @@ def test_passwords_stay_out_of_every_file_and_message(city, portal, monkeypatch)
     written = [path for path in city.root.rglob("*") if path.is_file() and path.suffix != ".toml"]
     assert "hunter" not in said
     assert not [path for path in written if b"hunter" in path.read_bytes()]
+
+
+def test_a_run_fails_even_if_there_is_no_room_to_say_why(ready, monkeypatch):
+    monkeypatch.setattr(files, "write_json", no_space)
+    assert "The disk is full" in ready.fails("run", "p")
