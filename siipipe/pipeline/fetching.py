@@ -154,12 +154,13 @@ def _fetch(run: Run, setup: Setup) -> Arrival:
 def latest_turn(process: Process) -> int:
     """Of the last download that has been judged, whether it was accepted or held."""
     accepted, held = last_accepted(process), Edition(process.held)
-    return max(accepted.turn if accepted else 0, held.manifest.turn if held.folder.exists() else 0)
+    judged = [newest_edition(process), held if held.folder.exists() else None]
+    return max([accepted.turn if accepted else 0, *(one.manifest.turn for one in judged if one)])
 
 
 def _next_turn(process: Process) -> int:
     path = process.state / "turn.json"
-    turn = (files.read_disposable(path, int) or latest_turn(process)) + 1
+    turn = max(files.read_disposable(path, int) or 0, latest_turn(process)) + 1
     files.write_json(path, turn)
     return turn
 

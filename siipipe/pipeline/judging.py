@@ -14,10 +14,7 @@ from siipipe.pipeline.shaping import Shaped, recall_records, shape_download, sha
 from siipipe.records.changes import compare
 from siipipe.records.guard import objections
 from siipipe.workspace.rollbacks import rollback_in_force
-from siipipe.workspace.versions import (
-    Manifest,
-    unbroken_editions,
-)
+from siipipe.workspace.versions import Manifest, unbroken_editions
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

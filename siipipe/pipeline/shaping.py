@@ -9,12 +9,13 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
+from siipipe.pipeline.describing import describe_records
 from siipipe.pipeline.recipes import Setup
-from siipipe.pipeline.street_linking import link_streets
 from siipipe.record_table import last_rows_sql, overlaid_sql
 from siipipe.records import identity
 from siipipe.records.categories import Category, category_of, read_categories
 from siipipe.records.corrections import apply_corrections, read_corrections
+from siipipe.records.flat import field_columns
 from siipipe.records.guard import Outline
 from siipipe.records.labels import find_label, require_label
 from siipipe.records.problems import Problem, find_problem, listed_problem
@@ -29,8 +30,7 @@ from siipipe.records.sheet import (
 )
 from siipipe.records.templates import template_fields
 from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
-from siipipe.sql import literal, scalar, scratch_folder
-from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
+from siipipe.sql import scalar, scratch_folder
 from siipipe.workspace.versions import Download, Edition, newest_edition
 
 if TYPE_CHECKING:
@@ -83,18 +83,15 @@ def shape_records(
     filled = sheet.fill_counts()
     categories = category_table(setup)
     kind = category_of([published_name, setup.process.name, reading.title or ""], categories)
-    usable = [label for label in sheet.labels if filled[label]]
+    usable = [label for label in sheet.labels if filled[label] and label not in reading.generated]
     semantics = Semantics(sheet, setup.settings, categories, kind, usable)
     problems += _assign_keys(semantics, setup, reading.positional)
     problems += _correct(sheet, setup)
-    problems += _describe(semantics, setup)
+    problems += describe_records(semantics, setup)
     outline = Outline(
         scalar(con, "SELECT count(*) FROM edition"), filled, _mapped(semantics, setup)
     )
-    new = [label for label in sheet.published if newest and label not in earlier_labels]
-    gone = [label for label in outline.mapped if sheet.published.get(label) == ABSENT]
-    problems += listed_problem("new fields", new)
-    problems += listed_problem("fields that are used, but that the source no longer has", gone)
+    problems += _field_news(sheet, earlier_labels, outline.mapped)
     return Shaped(
         labels=list(sheet.published),
         computed=[label for label in sheet.labels if label not in sheet.published]
@@ -103,6 +100,15 @@ def shape_records(
         problems=problems,
         warnings=[*reading.warnings, *semantics.doubts()],
     )
+
+
+def _field_news(sheet: Sheet, earlier: list[str], mapped: list[str]) -> list[Problem]:
+    new = [label for label in sheet.published if earlier and label not in earlier]
+    gone = [label for label in mapped if sheet.published.get(label) == ABSENT]
+    return [
+        *listed_problem("new fields", new),
+        *listed_problem("fields that are used, but that the source no longer has", gone),
+    ]
 
 
 def shape_download(con: DuckDBPyConnection, setup: Setup, path: Path, record: Download) -> Shaped:
@@ -137,8 +143,6 @@ def _dropped(setup: Setup, reading: Reading) -> list[str]:
 
 
 def _model_reads(setup: Setup, label: str) -> bool:
-    from siipipe.records.flat import field_columns
-
     column = re.escape(field_columns([label])[label])
     return bool(re.search(rf'\{{{column}\}}|column\s+"{column}"', setup.text("model"), re.I))
 
@@ -191,49 +195,3 @@ def _correct(sheet: Sheet, setup: Setup) -> list[Problem]:
         sheet, {label: fields[label] for label in fields if not find_label(label, sheet.published)}
     )
     return problems
-
-
-def _describe(semantics: Semantics, setup: Setup) -> list[Problem]:
-    sheet, con = semantics.sheet, semantics.sheet.con
-    columns = semantics.columns()
-    con.execute(f"""
-        CREATE OR REPLACE VIEW described AS
-        SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
-            {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
-            {sheet.edits_json(semantics.properties())} AS edits
-        FROM {SOURCE_TABLE};
-        CREATE OR REPLACE TABLE addresses AS
-        SELECT ordinal, fullAddress AS address, city AS town, lon::DOUBLE AS lon, lat::DOUBLE AS lat
-        FROM described SEMI JOIN keys USING (ordinal)""")
-    link_streets(con, setup)
-    con.execute(f"""
-        CREATE OR REPLACE TABLE edition AS
-        SELECT key, described.* EXCLUDE (city, province, lon, lat),
-            coalesce(city, {literal(setup.recipe.city)}) AS city,
-            coalesce(province, {literal(setup.recipe.province)}) AS province,
-            coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
-            coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,
-            CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
-            link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
-            link.street_code AS cod_toponimo, link.street_name AS address_syn
-        FROM described JOIN keys USING (ordinal)
-        LEFT JOIN street_links AS link USING (ordinal)""")
-    con.execute(f"DROP TABLE {SOURCE_TABLE}")
-    return _record_problems(con)
-
-
-_UNLINKED = {
-    "addresses not linked, as no `city` says which town the register covers": [TOWN_UNKNOWN],
-    "addresses not linked, as they are not in the register's town": [OTHER_TOWN, ELSEWHERE],
-}
-
-
-def _record_problems(con: DuckDBPyConnection) -> list[Problem]:
-    records = "SELECT ordinal, concat_ws(' ', key, fullAddress, city) AS example FROM edition"
-    problems = find_problem(con, "records with no position", f"{records} WHERE lon IS NULL")
-    for what, reasons in _UNLINKED.items():
-        links = f"FROM street_links WHERE reason IN ({', '.join(map(literal, reasons))})"
-        problems += find_problem(con, what, f"{records} SEMI JOIN ({links}) USING (ordinal)")
-    return problems + find_problem(
-        con, "streets to review", f"{records} WHERE streetStatus = 'review'"
-    )

@@ -177,3 +177,10 @@ def test_a_table_saved_another_way_gives_the_same_graph(city, tmp_path, way):
         workspace.run()
     assert city.graph() == other.graph()
     assert "unchanged" in other.run(table(rows)).out
+
+
+def test_a_generated_name_may_be_the_key_but_is_never_the_name(city):
+    rows = [{"name": f"colonninericarica.{n}", "lon": "11.2", "lat": f"43.{n}"} for n in (1, 2)]
+    city.define('key = ["name"]', source="colonninericarica.kml")
+    city.run(kml(rows), source="colonninericarica.kml")
+    assert city.values("v:organization-name")["colonninericarica.2"] == "Colonnina di ricarica"

@@ -1,0 +1,63 @@
+"""Gives keyed records their derived columns and their streets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from siipipe.pipeline.recipes import Setup
+from siipipe.pipeline.street_linking import link_streets
+from siipipe.records.problems import Problem, find_problem
+from siipipe.records.semantics import Semantics
+from siipipe.sources.contract import SOURCE_TABLE
+from siipipe.sql import literal
+from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+def describe_records(semantics: Semantics, setup: Setup) -> list[Problem]:
+    """Make the table `edition`, from the source's table and `keys`."""
+    sheet, con = semantics.sheet, semantics.sheet.con
+    columns = semantics.columns()
+    con.execute(f"""
+        CREATE OR REPLACE VIEW described AS
+        SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
+            {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
+            {sheet.edits_json(semantics.properties())} AS edits
+        FROM {SOURCE_TABLE};
+        CREATE OR REPLACE TABLE addresses AS
+        SELECT ordinal, fullAddress AS address, city AS town, lon::DOUBLE AS lon, lat::DOUBLE AS lat
+        FROM described SEMI JOIN keys USING (ordinal)""")
+    link_streets(con, setup)
+    con.execute(f"""
+        CREATE OR REPLACE TABLE edition AS
+        SELECT key, described.* EXCLUDE (city, province, lon, lat),
+            coalesce(city, {literal(setup.recipe.city)}) AS city,
+            coalesce(province, {literal(setup.recipe.province)}) AS province,
+            coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
+            coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,
+            CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
+            link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
+            link.street_code AS cod_toponimo, link.street_name AS address_syn
+        FROM described JOIN keys USING (ordinal)
+        LEFT JOIN street_links AS link USING (ordinal)""")
+    con.execute(f"DROP TABLE {SOURCE_TABLE}")
+    return _record_problems(con)
+
+
+_UNLINKED = {
+    "addresses not linked, as no `city` says which town the register covers": [TOWN_UNKNOWN],
+    "addresses not linked, as they are not in the register's town": [OTHER_TOWN, ELSEWHERE],
+}
+
+
+def _record_problems(con: DuckDBPyConnection) -> list[Problem]:
+    records = "SELECT ordinal, concat_ws(' ', key, fullAddress, city) AS example FROM edition"
+    problems = find_problem(con, "records with no position", f"{records} WHERE lon IS NULL")
+    for what, reasons in _UNLINKED.items():
+        links = f"FROM street_links WHERE reason IN ({', '.join(map(literal, reasons))})"
+        problems += find_problem(con, what, f"{records} SEMI JOIN ({links}) USING (ordinal)")
+    return problems + find_problem(
+        con, "streets to review", f"{records} WHERE streetStatus = 'review'"
+    )
