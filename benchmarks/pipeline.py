@@ -14,6 +14,7 @@ from benchmarks import usual_stack
 from benchmarks.measuring import Cost, fingerprint, measure, typical
 from benchmarks.placemarks import write_kmz
 from benchmarks.streets import invented_register
+from siipipe.workspace.creation import CONFIG
 
 BIN = Path(sys.executable).parent
 CORPUS = Path(__file__).resolve().parents[2] / "shared/corpus"
@@ -49,7 +50,9 @@ def new_workspace(folder: Path, key: str = 'key = ["ID"]') -> None:
     shutil.rmtree(folder / "data", ignore_errors=True)
     (folder / "data/processes").mkdir(parents=True)
     (folder / "data/processes/p.toml").write_text(f'source = "colonnine_ricarica.kmz"\n{key}\n')
-    settings = "[core]\nlocal_scheduler = true\n[siipipe]\nstreets = streets.csv\n"
+    settings = (
+        CONFIG.replace("[core]", "[core]\nlocal_scheduler = true") + "streets = streets.csv\n"
+    )
     (folder / "luigi.cfg").write_text(settings)
     if not (folder / "streets.csv").exists():
         with (folder / "streets.csv").open("w", newline="") as file:

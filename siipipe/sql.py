@@ -57,6 +57,17 @@ def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
         _retire(engine)
 
 
+@contextmanager
+def aside(con: DuckDBPyConnection) -> Iterator[DuckDBPyConnection]:
+    """An empty database on the same engine, for tables whose names `con` may be using."""
+    con.execute("ATTACH ':memory:' AS aside")
+    try:
+        with con.cursor() as other:
+            yield other.execute("USE aside; SET enable_progress_bar = false")
+    finally:
+        con.execute("DETACH aside")
+
+
 def _start_engine() -> DuckDBPyConnection:
     import duckdb
 

@@ -50,8 +50,8 @@ def match(
     from siipipe.streets.decisions import Decisions
     from siipipe.streets.linking import link_addresses
 
-    streets = read_register(register, crs)
     with sql.connect() as con:
+        streets = read_register(register, crs, con)
         labels = read_street_file(con, addresses, addresses_crs, "give --addresses-crs")
         _select_addresses(con, addresses, labels)
         link_addresses(con, streets, city, Decisions(), register_name=register.stem)

@@ -8,12 +8,12 @@ import io
 import os
 import re
 import sys
-from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
 from threading import Timer
 from typing import Any
 
+from msgspec.structs import replace
 from pyoxigraph import Store
 
 from siipipe.errors import SiipipeError, TemporaryError, explained

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from flask import abort, current_app, g, render_template, request
 
 from siipipe.console.health import Health
@@ -16,8 +16,7 @@ from siipipe.workspace.layout import Process, Workspace
 PAGE_SIZE = 25
 
 
-@dataclass(frozen=True)
-class Console:
+class Console(msgspec.Struct, frozen=True):
     workspace: Workspace
     jobs: Jobs
     health: Health
@@ -51,8 +50,7 @@ def process_page(template: str, process: Process, **values: Any) -> str:
     return render_template(template, process=process, status=status, outcome=outcome, **values)
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(msgspec.Struct, frozen=True):
     total: int
     number: int
 

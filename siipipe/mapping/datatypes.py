@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+import msgspec
 
 from siipipe.mapping.rules import XSD
 
@@ -45,8 +46,7 @@ def _canonical_time(value: str) -> str:
     return f"regexp_replace({trimmed}, '[+-]00:00$', 'Z')"
 
 
-@dataclass(frozen=True)
-class Datatype:
+class Datatype(msgspec.Struct, frozen=True):
     pattern: str
     canonical: Callable[[str], str] = str
     # The usual canonical texts, where a pattern finds them faster than `canonical` does.

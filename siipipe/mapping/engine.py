@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError
 from siipipe.files import replacing
@@ -30,8 +32,7 @@ _AS_LINES = (
 )
 
 
-@dataclass(frozen=True)
-class GraphReport:
+class GraphReport(msgspec.Struct, frozen=True):
     triples: int
     warnings: list[str]
     may_share: bool = True  # whether two rows might give one triple

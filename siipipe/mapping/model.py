@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from itertools import product
 from typing import cast, get_args
 
+from msgspec.structs import replace
 from pyoxigraph import Literal, NamedNode
 
 from siipipe.errors import SiipipeError, did_you_mean

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from siipipe.mapping.datatypes import NUMBERS
 from siipipe.mapping.rows import Rows, Term
@@ -23,8 +25,7 @@ _NO_GRAPH = Term("")
 _DEFAULT_GRAPH = Term(f"<{RR}defaultGraph>")
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(msgspec.Struct, frozen=True):
     """The lines of one rule."""
 
     source: str

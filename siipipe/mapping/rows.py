@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from siipipe.errors import SiipipeError
 from siipipe.mapping.rules import ROW, Column, Karma, TermMap, TriplesMap
@@ -14,8 +15,7 @@ from siipipe.sql import literal, scalar
 _SHOWN_CHARACTERS = 200
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(msgspec.Struct, frozen=True):
     """Fixed text around `body`, which is SQL, and NULL in a row that gives no term."""
 
     head: str

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 RR = "http://www.w3.org/ns/r2rml#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -13,8 +14,7 @@ _PLAIN_FILTER = re.compile(r"(?i)\s*SELECT \* FROM \w+( WHERE \w+ IS (NOT )?NULL
 TermType = Literal["IRI", "BlankNode", "Literal"]
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(msgspec.Struct, frozen=True):
     name: str
     is_delimited: bool = False
 
@@ -23,8 +23,7 @@ class Column:
 ROW = Column("")
 
 
-@dataclass(frozen=True)
-class TermMap:
+class TermMap(msgspec.Struct, frozen=True):
     term_type: TermType
     form: Literal["constant", "column", "template"]
     parts: tuple[str | Column, ...]
@@ -53,22 +52,19 @@ def constant_iri(iri: str) -> TermMap:
 RDF_TYPE = constant_iri(RDF + "type")
 
 
-@dataclass(frozen=True)
-class LogicalTable:
+class LogicalTable(msgspec.Struct, frozen=True):
     text: str
     is_query: bool
 
 
-@dataclass(frozen=True)
-class Parent:
+class Parent(msgspec.Struct, frozen=True):
     """The triples map whose subject is a rule's object."""
 
     number: int  # its place in Model.maps
     joins: tuple[tuple[Column, Column], ...]  # child, parent
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(msgspec.Struct, frozen=True):
     """Gives each row's subject one predicate and object, in one graph."""
 
     predicate: TermMap
@@ -77,8 +73,7 @@ class Rule:
     parent: Parent | None = None
 
 
-@dataclass(frozen=True)
-class TriplesMap:
+class TriplesMap(msgspec.Struct, frozen=True):
     name: str
     table: LogicalTable
     subject: TermMap
@@ -95,8 +90,7 @@ class TriplesMap:
                 yield rule.object
 
 
-@dataclass(frozen=True)
-class Karma:
+class Karma(msgspec.Struct, frozen=True):
     """What a model that Karma exported says beyond R2RML."""
 
     prefixes: dict[str, str]
@@ -105,13 +99,12 @@ class Karma:
     renamed_columns: dict[str, str]  # new name → the table's
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(msgspec.Struct, frozen=True):
     name: str
     maps: tuple[TriplesMap, ...]
     base_iri: str | None = None  # the document's own @base
     karma: Karma | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str] = []
 
     @property
     def columns(self) -> set[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.mapping.datatypes import natural_datatype, natural_text
@@ -20,14 +21,12 @@ if TYPE_CHECKING:
 ROW_NUMBER = "'row ' || (rowid + 1)"
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(msgspec.Struct, frozen=True):
     sql: str  # gives text
     datatype: str | None = None  # the natural one of its SQL type
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(msgspec.Struct, frozen=True):
     sql: str
     fields: dict[str, Field]
     row_name: str  # SQL for what a message calls a row: "record A1", "line 4"

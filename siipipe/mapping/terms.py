@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, replace
 from hashlib import sha256
+
+import msgspec
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError
 from siipipe.mapping import iris
@@ -15,16 +17,14 @@ from siipipe.mapping.tables import Field
 from siipipe.sql import literal
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(msgspec.Struct, frozen=True):
     base_iri: str | None
     karma: Karma | None
     # A process's terms go to a store: each value has one spelling, and blank nodes are IRIs.
     process: str | None = None
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(msgspec.Struct, frozen=True):
     """Text that most often needs no repair, so a column of plain values is copied as it is."""
 
     value: str
@@ -37,16 +37,14 @@ class Piece:
         return self.value
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(msgspec.Struct, frozen=True):
     is_valid: str
     value: str
     fault: str
     is_fatal: bool = True
 
 
-@dataclass(frozen=True)
-class Spelling:
+class Spelling(msgspec.Struct, frozen=True):
     """A term is `head`, then the pieces, then `tail`."""
 
     head: str

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
@@ -78,7 +77,7 @@ def _fetch_again(run: Run) -> Arrival:
 def _seen_again(accepted: Accepted, arrival: Arrival, offline: bool) -> Accepted:
     if offline:
         return accepted
-    return msgspec.structs.replace(accepted, turn=arrival.turn, validators=arrival.validators)
+    return replace(accepted, turn=arrival.turn, validators=arrival.validators)
 
 
 def _take_in(run: Run, arrival: Arrival) -> str | None:
@@ -113,7 +112,7 @@ def _take_in(run: Run, arrival: Arrival) -> str | None:
 
 def _commit(run: Run, draft: Edition, manifest: Manifest) -> None:
     members = _move_members(fetching.members_folder(run), draft)
-    write_manifest(draft, msgspec.structs.replace(manifest, members=members))
+    write_manifest(draft, replace(manifest, members=members))
     if not manifest.objections:
         publish(run.process, draft)
         return

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
-from siipipe.sql import connect
+from siipipe.sql import aside, connect
 from siipipe.streets.register import RegisterRow, register_rows
 
 if TYPE_CHECKING:
@@ -20,9 +20,12 @@ log = logging.getLogger(__name__)
 _ANY_METRES = "EPSG:3857"
 
 
-def read_register(path: Path, crs: str | None = None) -> list[RegisterRow]:
+def read_register(
+    path: Path, crs: str | None = None, beside: DuckDBPyConnection | None = None
+) -> list[RegisterRow]:
+    """Give `beside`, an open connection, to spare the start of a second engine."""
     try:
-        with connect() as con:
+        with aside(beside) if beside else connect() as con:
             labels = read_street_file(con, path, crs, "set `streets_crs` (or give --crs)")
             fields = "".join(f"f{number}, " for number in range(len(labels)))
             rows = con.execute(f"SELECT {fields}lon, lat FROM {SOURCE_TABLE}").fetchall()

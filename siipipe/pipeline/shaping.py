@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from siipipe.pipeline.describing import describe_records
 from siipipe.pipeline.recipes import Setup
@@ -37,8 +38,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-@dataclass(frozen=True)
-class Shaped:
+class Shaped(msgspec.Struct, frozen=True):
     labels: list[str]
     computed: list[str]
     outline: Outline

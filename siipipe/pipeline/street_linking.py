@@ -23,7 +23,7 @@ def existing_register_digest(workspace: Workspace) -> str | None:
     return hashlib.sha256("".join(rows).encode()).hexdigest() if rows else None
 
 
-def load_register(setup: Setup) -> list[RegisterRow] | None:
+def load_register(setup: Setup, con: DuckDBPyConnection | None = None) -> list[RegisterRow] | None:
     from siipipe.pipeline.register_file import read_register
     from siipipe.streets.register import RegisterRow
 
@@ -32,12 +32,12 @@ def load_register(setup: Setup) -> list[RegisterRow] | None:
         return None
     path = setup.paths.get("register")
     if path and setup.is_trial:
-        return read_register(path, setup.recipe.register_crs)
+        return read_register(path, setup.recipe.register_crs, con)
     digest = f"{ingredient.sha256}:{setup.recipe.output_format}:{setup.recipe.register_crs or ''}"
     with open_database(setup.process.workspace) as database:
         rows = database.streets(ingredient.name, digest) if path else database.existing_streets()
     if path and not rows:
-        rows = list(read_register(path, setup.recipe.register_crs))
+        rows = list(read_register(path, setup.recipe.register_crs, con))
         with open_database(setup.process.workspace) as database:
             database.replace_streets(ingredient.name, digest, rows)
     return [RegisterRow(*row) for row in rows]
@@ -62,4 +62,4 @@ def link_streets(con: DuckDBPyConnection, setup: Setup) -> None:
     path = setup.paths.get("decisions")
     decisions = read_decisions(path) if path else Decisions()
     name = setup.paths["register"].stem if "register" in setup.paths else ""
-    link_addresses(con, load_register(setup), register_town(setup), decisions, name)
+    link_addresses(con, load_register(setup, con), register_town(setup), decisions, name)

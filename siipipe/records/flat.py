@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,14 +66,16 @@ def write_csv(con: DuckDBPyConnection, query: str, out: Path, *, in_order: bool 
     con.execute(f"COPY (SELECT {cells} FROM ({query})) TO {literal(out)} ({options})")
 
 
-_FORMULA_STARTS = "=+-@\t\r"
+# A negative number is no formula.
+_FORMULA = re.compile(r"[=+@\t\r]|-[0-9.,]*[^0-9.,]")
 
 
 def _inert_label(label: str) -> str:
-    return "'" + label if label[0] in _FORMULA_STARTS else label
+    return "'" + label if _FORMULA.match(label) else label
 
 
 def _inert_sql(cell: str) -> str:
-    codes = ", ".join(str(ord(start)) for start in _FORMULA_STARTS)
-    unless_number = f"CASE WHEN rtrim({cell}, '0123456789.,') = '-' THEN '' ELSE '''' END"
-    return f"CASE WHEN ord({cell}) IN ({codes}) THEN {unless_number} || {cell} ELSE {cell} END"
+    # The ranges spare letters and digits the pattern. DuckDB takes far longer to plan an IN list.
+    is_suspect = f"{cell} < '0' OR ({cell} >= '=' AND {cell} < 'A')"
+    inert = rf"regexp_replace({cell}, '^({_FORMULA.pattern})', '''\1')"
+    return f"CASE WHEN {is_suspect} THEN {inert} ELSE {cell} END"

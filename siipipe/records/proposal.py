@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from siipipe.records.labels import find_label, squash, with_role
 from siipipe.records.semantics import default_address, default_notes, default_telephone
@@ -26,8 +27,7 @@ def _hints() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("hints.toml").read_text(encoding="utf-8"))
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(msgspec.Struct, frozen=True):
     """Shares are of the values that are neither empty nor placeholders."""
 
     label: str
@@ -83,16 +83,15 @@ def profile_field(con: DuckDBPyConnection, table: str, column: str, label: str) 
     )
 
 
-@dataclass
-class Proposal:
-    key: list[str] = field(default_factory=list)
-    ignore: list[str] = field(default_factory=list)
-    missing: dict[str, list[str]] = field(default_factory=dict)
+class Proposal(msgspec.Struct):
+    key: list[str] = []
+    ignore: list[str] = []
+    missing: dict[str, list[str]] = {}
     name: str | None = None  # only if no label plainly gives it
     address: str | None = None
     telephone: str | None = None
-    notes: list[str] = field(default_factory=list)
-    properties: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = []
+    properties: dict[str, str] = {}
     doubtful_key: str | None = None
 
 

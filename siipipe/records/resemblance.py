@@ -8,10 +8,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, partial
 from itertools import product
+
+import msgspec
 
 from siipipe.records.distance import METRES_PER_DEGREE, distance_m
 
@@ -24,8 +25,7 @@ FEW_LOOKALIKES = 3
 CROWD = 30
 
 
-@dataclass(eq=False)
-class Candidate:
+class Candidate(msgspec.Struct, eq=False, dict=True):
     id: int | str  # a new record's ordinal, or an earlier one's key
     is_removed: bool
     fields: str

@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from difflib import get_close_matches
+
+import msgspec
 
 from siipipe.errors import SiipipeError
 from siipipe.records.categories import Category
@@ -43,8 +44,7 @@ def _first(role: str, labels: list[str]) -> str | None:
     return next((f"{{{label}}}" for label in with_role(role, labels) if "}" not in label), None)
 
 
-@dataclass
-class Semantics:
+class Semantics(msgspec.Struct):
     """Builds SQL over a sheet, and notes the fields that it reads."""
 
     sheet: Sheet
@@ -52,7 +52,7 @@ class Semantics:
     categories: dict[str, Category]
     default_category: str | None
     labels: list[str]  # of the fields that defaults may use
-    used: set[str] = field(default_factory=set)
+    used: set[str] = set()
 
     def doubts(self) -> list[str]:
         category = self.rules.category

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import column_names, find_label, require_label
@@ -26,8 +27,7 @@ SPREADSHEET_ERRORS = (
 )
 
 
-@dataclass
-class Sheet:
+class Sheet(msgspec.Struct):
     """SQL expressions over a reader's table. Its own columns are never overwritten."""
 
     con: DuckDBPyConnection
@@ -36,8 +36,8 @@ class Sheet:
     values: dict[str, str]  # label → the value that is used
     lon: str = "lon"
     lat: str = "lat"
-    computed: list[str] = field(default_factory=list)
-    respelt: dict[str, str] = field(default_factory=dict)  # today's spelling → the kept one
+    computed: list[str] = []
+    respelt: dict[str, str] = {}  # today's spelling → the kept one
     _added_columns: int = 0
 
     def value(self, label: str, setting: str) -> str:

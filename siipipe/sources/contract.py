@@ -1,7 +1,8 @@
 """What every download and every reader is given, and what it gives back."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 SOURCE_TABLE = "source_records"
 SOURCE_COLUMNS = {
@@ -14,8 +15,7 @@ SOURCE_COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(msgspec.Struct, frozen=True):
     """Input past one of these is refused. Each is a key of `[siipipe]` in luigi.cfg."""
 
     max_download_mb: int = 2048
@@ -27,17 +27,15 @@ class Limits:
     max_fields: int = 1000
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(msgspec.Struct, frozen=True):
     path: Path
     sha256: str
     published_name: str  # the file's name at the source
-    validators: dict[str, str] = field(default_factory=dict)
-    about: dict[str, str] = field(default_factory=dict)  # title, publisher, licence
+    validators: dict[str, str] = {}
+    about: dict[str, str] = {}  # title, publisher, licence
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(msgspec.Struct, frozen=True):
     """The process keys that say how to read."""
 
     crs: str | None = None
@@ -45,12 +43,11 @@ class ReadOptions:
     lon: str | None = None
     lat: str | None = None
     encoding: str | None = None
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits = Limits()
     as_published: bool = False  # a table's HTML descriptions are not split into fields
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(msgspec.Struct, frozen=True):
     """Describes SOURCE_TABLE, whose column `f<i>` holds the field `labels[i]`.
 
     Values are text as published, trimmed, with LF line ends; an empty one is NULL.
@@ -60,9 +57,9 @@ class Reading:
     format: str
     labels: list[str]
     # Fields that an exporter numbers or names anew each time: FID, `colonninericarica.73`.
-    generated: list[str] = field(default_factory=list)
+    generated: list[str] = []
     # Fields that the position was taken from.
-    positional: list[str] = field(default_factory=list)
+    positional: list[str] = []
     # What the file calls itself: its document's or layer's name.
     title: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str] = []

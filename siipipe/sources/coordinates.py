@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from siipipe import sql
@@ -77,8 +77,7 @@ CREATE OR REPLACE TEMP MACRO coordinate(text) AS coalesce(
 """
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(msgspec.Struct, frozen=True):
     """One way to get a position, as SQL on RAW_TABLE: either `x` and `y`, or `geometry`."""
 
     fields: Fields

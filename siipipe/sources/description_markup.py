@@ -5,8 +5,8 @@ that has the same tags.
 """
 
 import re
-from dataclasses import dataclass, field
 
+import msgspec
 from lxml import etree
 
 # Marks in prose, for what its tags meant.
@@ -27,12 +27,11 @@ _FORMATTING = {
 _LEAF = re.compile(r"<([\w:.-]+)(?:\s[^<>]*)?>(\{\d+\})</\1\s*>")
 
 
-@dataclass
-class Outline:
+class Outline(msgspec.Struct):
     """Templates for `str.format`."""
 
-    pairs: list[tuple[str, str]] = field(default_factory=list)
-    prose: list[str] = field(default_factory=list)
+    pairs: list[tuple[str, str]] = []
+    prose: list[str] = []
 
 
 def outline(probe: str) -> Outline:

@@ -1,6 +1,5 @@
 """Turns the features of ArcGIS's own JSON into fields and a GeoJSON geometry."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
@@ -39,8 +38,7 @@ class _Feature(msgspec.Struct, gc=False):
 _FEATURE = msgspec.json.Decoder(_Feature, float_hook=msgspec.Raw)
 
 
-@dataclass(frozen=True)
-class EsriLayer:
+class EsriLayer(msgspec.Struct, frozen=True):
     crs: str | None
     field_names: list[str]
     date_fields: list[str]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from siipipe import sql
 from siipipe.sources.contract import SOURCE_TABLE, Reading
@@ -24,7 +25,7 @@ _STOCK_NAME = r"kml_\d+|ID_\d{5,}|(?:Untitled )?Placemark|Segnaposto senza titol
 # A layer's name, unlike the start of a real one (`Lotto.2`, `SS.67`, `km.12`).
 _LAYER = r"[a-z][\pL\w:-]{2,}|[A-Z][A-Z0-9]{3,}|\pL[\pL\w-]*[_:][\pL\w:-]+|(?:[A-Z][a-z]+){2,}"
 # Any longer word is a layer's name too, if every record has it.
-_LIKELY_ID = r"\pL[\pL\w-]{5,}\.\d+"
+_LIKELY_ID = r"\pL[\w\x{C0}-\x{1FFF}-]{5,}\.\d+"  # a repeated \pL is slow to compile
 
 
 def mark_generated(con: DuckDBPyConnection, reading: Reading) -> Reading:

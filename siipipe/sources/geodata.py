@@ -5,12 +5,12 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import msgspec
 import pyogrio
 from duckdb import DuckDBPyConnection
 from pyogrio._ogr import _register_drivers
@@ -34,11 +34,10 @@ _ROW_NUMBERS = ("", "fid", "ogc_fid", "objectid")
 _GDAL_LOCK = threading.Lock()  # its drivers and settings belong to the whole process
 
 
-@dataclass(frozen=True)
-class Dataset:
+class Dataset(msgspec.Struct, frozen=True):
     format: str
     path: Path
-    open_options: dict[str, str] = field(default_factory=dict)
+    open_options: dict[str, str] = {}
 
 
 def geopackage_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:

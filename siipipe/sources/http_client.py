@@ -7,12 +7,12 @@ from base64 import b64encode
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Thread, Timer
 from urllib.parse import unquote, urlsplit
 
+import msgspec
 import requests
 import urllib3
 
@@ -35,8 +35,7 @@ class NotModified(Exception):
     """The portal confirmed the validators."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     path: Path  # the body
     address: str  # after redirects
     asked: str

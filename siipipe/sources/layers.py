@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import PurePath
 
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from siipipe.errors import SiipipeError, did_you_mean
@@ -19,8 +19,7 @@ BYTES_PER_VALUE = 10  # to compare a sheet or a layer with a file
 _DWARFS = 20  # a table this many times the size of all the others is plainly the data
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(msgspec.Struct, frozen=True):
     name: str
     read: Callable[[DuckDBPyConnection], Table]
     size: int  # roughly in bytes; 0 if it holds nothing

@@ -1,11 +1,12 @@
 """A CKAN dataset page or resource page stands for the file that it offers today."""
 
 import re
-from dataclasses import dataclass
 from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
+
+import msgspec
 
 from siipipe.errors import SiipipeError
 from siipipe.sources.http_addresses import (
@@ -37,8 +38,7 @@ _EDITION_WORDS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Resource:
+class Resource(msgspec.Struct, frozen=True):
     id: str
     name: str
     address: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,7 @@ _USE_AN_EXPORT = "Set `source` to the portal's download of the whole dataset."
 _Object = dict[str, msgspec.Raw]
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(msgspec.Struct, frozen=True):
     """A whole file is `opening`, the records with `separator` between them, and `closing`."""
 
     extension: str

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError
 from siipipe.sources import http_headers, portal_ckan
@@ -17,13 +19,12 @@ from siipipe.sources.portal_pages import refuse_single_page
 from siipipe.sources.portal_services import reader_for
 
 
-@dataclass(frozen=True)
-class Whole:
+class Whole(msgspec.Struct, frozen=True):
     path: Path
     name: str
     # Only for a file that came in one reply: a part can stay the same while the rest changes.
-    validators: dict[str, str] = field(default_factory=dict)
-    about: dict[str, str] = field(default_factory=dict)
+    validators: dict[str, str] = {}
+    about: dict[str, str] = {}
 
 
 def download(client: Client, validators: Mapping[str, str]) -> Whole | None:

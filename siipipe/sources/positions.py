@@ -1,7 +1,6 @@
 """Works out each record's position in WGS84, from its geometry or its fields."""
 
-from dataclasses import dataclass, field
-
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from siipipe import sql
@@ -29,18 +28,16 @@ _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
 _SAME_PLACE = 1e-3
 
 
-@dataclass(frozen=True)
-class Positions:
+class Positions(msgspec.Struct, frozen=True):
     """`query` gives lon, lat, wkt and position_problem, row for row with RAW_TABLE."""
 
     query: str
-    tables: list[str] = field(default_factory=list)  # to drop once it has run
-    labels: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    tables: list[str] = []  # to drop once it has run
+    labels: list[str] = []
+    warnings: list[str] = []
 
 
-@dataclass(frozen=True)
-class _Trial:
+class _Trial(msgspec.Struct, frozen=True):
     """A candidate, read into a table of its own."""
 
     candidate: Candidate

@@ -1,7 +1,8 @@
 """Coordinate systems: bringing positions to WGS84, and guessing at one that is not stated."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import msgspec
 
 from siipipe.errors import SiipipeError
 
@@ -30,8 +31,7 @@ WORLD = Box(-180, -90, 180, 90)
 ITALY = Box(6.5, 35.3, 18.7, 47.2)
 
 
-@dataclass(frozen=True)
-class Projection:
+class Projection(msgspec.Struct, frozen=True):
     name: str
     area: Box  # where its results are believable
     is_in_metres: bool

@@ -4,10 +4,10 @@ import codecs
 import re
 import shutil
 import struct
-from dataclasses import replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import ReadOptions

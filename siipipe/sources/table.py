@@ -1,9 +1,9 @@
 """What each format's reader makes: a table of text whose positions are not yet worked out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from siipipe import sql
@@ -15,8 +15,7 @@ RAW_TABLE = "raw_records"
 Fields = dict[str, str]  # from each label to its column of RAW_TABLE
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(msgspec.Struct, frozen=True):
     """Describes RAW_TABLE."""
 
     format: str
@@ -26,9 +25,9 @@ class Table:
     crs: str | None = None  # as the file states it
     title: str | None = None
     # The positions of fields that had no label. They are dropped if they have no value either.
-    unlabelled: list[int] = field(default_factory=list)
-    generated: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    unlabelled: list[int] = []
+    generated: list[str] = []
+    warnings: list[str] = []
 
 
 def store_rows(con: DuckDBPyConnection, width: int, rows: Iterable[Sequence[Any]]) -> None:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from duckdb import DuckDBPyConnection
+from msgspec.structs import replace
 
 from siipipe import sql
 from siipipe.errors import SiipipeError

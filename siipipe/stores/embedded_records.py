@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from siipipe import files
 from siipipe.record_table import latest_sql
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-@dataclass(frozen=True)
-class EmbeddedRecords:
+class EmbeddedRecords(msgspec.Struct, frozen=True):
     """A file for each version. Its rename into place is the commit marker."""
 
     folder: Path
@@ -39,8 +39,7 @@ class EmbeddedRecords:
         shutil.rmtree(self.folder / process, ignore_errors=True)
 
 
-@dataclass(frozen=True)
-class EmbeddedStaging:
+class EmbeddedStaging(msgspec.Struct, frozen=True):
     folder: Path
 
     def version(self, process: str) -> str | None:

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, fields, replace
 
+from msgspec.structs import asdict, replace
 from pyoxigraph import Literal, QuerySolution
 
 from siipipe.stores.protocols import LOADING, Marker
 
 MARKER_GRAPH = "urn:siipipe:markers"
-_NAMES = [field.name for field in fields(Marker)]
+_NAMES = Marker.__struct_fields__
 
 MARKERS_QUERY = "SELECT * {{ GRAPH <{}> {{ {} }} }}".format(
     MARKER_GRAPH, " ".join(f"?marker <urn:siipipe:{name}> ?{name} ." for name in _NAMES)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from siipipe import files
 from siipipe.errors import SiipipeError
+from siipipe.startup import deferring_import
 from siipipe.stores.address import parse_address
 from siipipe.stores.embedded_records import EmbeddedRecords, EmbeddedStaging
 
@@ -43,7 +44,8 @@ def open_staging(workspace: Workspace) -> Iterator[Staging]:
 def open_database(workspace: Workspace) -> AbstractContextManager[Database]:
     if workspace.settings.database:
         return _open_mysql(workspace)
-    from siipipe.stores.database import open_sqlite
+    with deferring_import("pymysql"):  # peewee imports it unasked, and it outweighs peewee
+        from siipipe.stores.database import open_sqlite
 
     lock = files.lock(workspace.stores / "database.lock")
     return open_sqlite(workspace.stores / "siipipe.sqlite", lock)

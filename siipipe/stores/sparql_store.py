@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyoxigraph
 import requests
+from msgspec.structs import replace
 from pyoxigraph import (
     NamedNode,
     QueryBoolean,

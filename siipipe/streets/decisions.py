@@ -1,9 +1,10 @@
 """What people have decided about doubtful streets, kept in a TOML file that they may edit."""
 
 import tomllib
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.streets.names import spelling_key
@@ -18,12 +19,11 @@ _NEW_FILE = """# Streets as addresses spell them, each with codes of the registe
 """
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(msgspec.Struct, frozen=True):
     """Register codes by `spelling_key`. Several are accepted only if they are in several towns."""
 
-    accepted: dict[str, list[str]] = field(default_factory=dict)
-    refused: dict[str, list[str]] = field(default_factory=dict)
+    accepted: dict[str, list[str]] = {}
+    refused: dict[str, list[str]] = {}
 
 
 def read_decisions(path: Path) -> Decisions:

@@ -6,6 +6,10 @@ from pathlib import Path
 from siipipe.workspace.layout import TEMPLATES
 
 CONFIG = """\
+[core]
+# Luigi's date-range tasks are of no use here, and slow every start.
+autoload_range = false
+
 [siipipe]
 # Every key has a default. ${NAME} is read from the environment.
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -28,8 +27,7 @@ class _Stamp(msgspec.Struct):
     id: str
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(msgspec.Struct, frozen=True, dict=True):
     root: Path
     settings: Settings
 
@@ -110,8 +108,7 @@ class Workspace:
         return process
 
 
-@dataclass(frozen=True)
-class Process:
+class Process(msgspec.Struct, frozen=True):
     workspace: Workspace
     name: str
 

@@ -56,7 +56,7 @@ class Settings:
 
 def read_settings(path: Path) -> Settings:
     values: dict[str, Any] = _read_section(path)
-    limit_keys = [limit.name for limit in fields(Limits)]
+    limit_keys = Limits.__struct_fields__
     own_keys = [key.name for key in fields(Settings) if key.name not in _GROUPS]
     known = [*own_keys, *limit_keys, *PROCESS_DEFAULTS]
     for key in values.keys() - set(known):

@@ -1,7 +1,6 @@
 """The dated folders. They are the truth, and every store is a copy."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -74,8 +73,7 @@ class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     stamp: tuple[int, int]  # the Turtle file's size and time, to notice an edit
 
 
-@dataclass(frozen=True)
-class Edition:
+class Edition(msgspec.Struct, frozen=True, dict=True):
     """A folder of records: a dated one, one that the guard holds, or one in the making."""
 
     folder: Path
@@ -107,8 +105,7 @@ class Edition:
         return manifest
 
 
-@dataclass(frozen=True)
-class GraphFolder:
+class GraphFolder(msgspec.Struct, frozen=True, dict=True):
     """A version's triples. Versions that were overtaken before they were mapped have none."""
 
     process: str
