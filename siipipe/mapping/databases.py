@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.mapping.datatypes import NUMBERS, natural_datatype
+from siipipe.mapping.karma import own_table
 from siipipe.mapping.rules import XSD, LogicalTable, Model
 from siipipe.mapping.tables import (
     ROW_NUMBER,
@@ -74,7 +75,7 @@ def fetch_table(scratch: Scratch, database: Database, model: Model, logical: Log
 def karma_table(database: Database, name: str | None, own_name: str) -> LogicalTable:
     """Karma is told its table or query when it is run. The model's own is a last resort."""
     tables = database.table_names()
-    text = name or (tables[0] if len(tables) == 1 else own_name)
+    text = name or (tables[0] if len(tables) == 1 else own_table(own_name, tables))
     if re.match(r"\s*(SELECT|WITH)\s", text, re.IGNORECASE):
         return LogicalTable(text, is_query=True)
     return LogicalTable(identifier(text) if text in tables else text, is_query=False)

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError
 from siipipe.files import replacing
+from siipipe.mapping import km4city
 from siipipe.mapping.iris import is_iri
-from siipipe.mapping.karma import placeholder_as_class
 from siipipe.mapping.messages import failing_as, located
 from siipipe.mapping.plan import lines_query
 from siipipe.mapping.rows import Rows
@@ -57,8 +57,7 @@ def write_graph(
     staging = Table(identifier(table), fields, row_name(fields, key_column))
     model = in_one_graph(model, "every triple goes into the process's graph")
     if model.karma:
-        maps = (replace(m, rules=tuple(map(placeholder_as_class, m.rules))) for m in model.maps)
-        model = replace(model, maps=tuple(maps))
+        model, staging = km4city.fit(con, model, staging, key_column)
     with scratch_tables(con) as scratch:
 
         def find(logical: LogicalTable) -> Table:

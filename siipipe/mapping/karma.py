@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,14 +12,13 @@ from msgspec.structs import replace
 from siipipe.errors import SiipipeError
 from siipipe.mapping.document import Document
 from siipipe.mapping.iris import is_iri
-from siipipe.mapping.rules import RDF, RDF_TYPE, Karma, Rule, TermMap, constant_iri
+from siipipe.mapping.rules import RDF, Karma, TermMap
 
 _KM_DEV = "http://isi.edu/integration/karma/dev#"
-_KM4C = "http://www.disit.org/km4city/schema#"
-_PLACEHOLDER = constant_iri("http://www.w3.org/2004/02/skos/core#example")
 # Karma began to percent-encode in May 2017, when it was writing this model version.
 _ENCODING_VERSION = "1.7"
 _ENCODING_SINCE_MS = 1_493_596_800_000
+_WHOLE_TABLE = re.compile(r"(?i)SELECT\s+\*\s+FROM\s+(?:[\w`]+\.)?`?(\w+)`?\s*;?")
 
 
 def read_marks(document: Document) -> Karma | None:
@@ -65,6 +65,13 @@ def _replay(command: dict[str, Any], karma: Karma) -> None:
         )
 
 
+def own_table(text: str, tables: Iterable[str]) -> str:
+    """The table that a model's `SELECT * FROM City.stops` means, in a database of any name."""
+    whole = _WHOLE_TABLE.fullmatch(text)
+    name = whole[1] if whole else text
+    return next((table for table in tables if table.casefold() == name.casefold()), text)
+
+
 def pasted_datatype(text: str, karma: Karma, warnings: list[str]) -> str | None:
     """Karma writes a datatype as a string, and never expands its prefix."""
     if text and not is_iri(text):
@@ -86,11 +93,3 @@ def by_its_start(term: TermMap, karma: Karma, warnings: list[str]) -> TermMap:
     if prefix and prefix[1] not in karma.prefixes:
         warnings.append(f"{term} is left as it is: the prefix `{prefix[1]}` is not declared.")
     return term
-
-
-def placeholder_as_class(rule: Rule) -> Rule:
-    """Km4City's models carry the name of a service's class as its `skos:example`."""
-    if rule.predicate != _PLACEHOLDER or rule.object.term_type != "Literal":
-        return rule
-    class_iri = TermMap("IRI", "template", (_KM4C, *rule.object.parts))
-    return replace(rule, predicate=RDF_TYPE, object=class_iri)

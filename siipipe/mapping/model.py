@@ -76,7 +76,7 @@ class _Reader:
             hint = did_you_mean(unknown, sorted(_PROPERTIES))
             raise SiipipeError(f"R2RML has no property rr:{unknown}. {hint}")
         for node in self.numbers:
-            with located(self._name(node)):
+            with located(self._title(node)):
                 self.subjects[node] = self._subject(node)
         return tuple(self._triples_map(node) for node in self.numbers)
 
@@ -89,6 +89,13 @@ class _Reader:
         local = re.split("[#/]", node.value)[-1] if isinstance(node, NamedNode) else ""
         return f"triples map `{local}`" if local else f"triples map {self.numbers[node] + 1}"
 
+    def _title(self, node: Node) -> str:
+        """Karma's names for its maps are random, so messages add the class."""
+        subjects = self.document.values(node, "subjectMap") if self.karma else []
+        classes = [value for one in subjects for value in self.document.values(one, "class")]
+        kind = f" ({re.split('[#/]', classes[0].value)[-1]})" if classes else ""
+        return self._name(node) + kind
+
     def _subject(self, node: Node) -> TermMap:
         _, value = self.document.one_of(node, "it", "subjectMap", "subject")
         forms = ("constant", "column", "template")
@@ -98,7 +105,7 @@ class _Reader:
         return self._term_maps(node, "subject")[0]
 
     def _triples_map(self, node: Node) -> TriplesMap:
-        with located(self._name(node)):
+        with located(self._title(node)):
             subject_map = self.document.optional(node, "subjectMap")
             graphs = self._term_maps(subject_map, "graph")
             classes = [self._class(value) for value in self.document.values(subject_map, "class")]
@@ -106,7 +113,7 @@ class _Reader:
             for pair in self.document.values(node, "predicateObjectMap"):
                 rules += self._rules(pair, graphs)
             return TriplesMap(
-                self._name(node), self._table(node), self.subjects[node], tuple(rules)
+                self._title(node), self._table(node), self.subjects[node], tuple(rules)
             )
 
     def _table(self, node: Node) -> LogicalTable:

@@ -54,7 +54,7 @@ class Rows:
         self.table = table
         if table.follows_sql_case:
             _check_case(columns)
-        found = {column: _find(column, table, style.karma) for column in columns}
+        found = _find_all(columns, table, style.karma)
         self.fields = {
             column: Field(f"c{number}", field.datatype)
             for number, (column, field) in enumerate(found.items())
@@ -130,13 +130,28 @@ class Rows:
         return f"{term}, {row}{others}: `{shown}` {spelling.check.fault}"
 
 
+def _find_all(columns: list[Column], table: Table, karma: Karma | None) -> dict[Column, Field]:
+    """Names every missing column at once, so that they are not met one run at a time."""
+    found, faults = {}, {}
+    for column in columns:
+        try:
+            found[column] = _find(column, table, karma)
+        except SiipipeError as error:
+            faults[column.name] = error
+    if faults:
+        first, *others = faults
+        also = f" Also missing: {', '.join(f'`{name}`' for name in others)}." if others else ""
+        raise SiipipeError(f"{faults[first]}{also}")
+    return found
+
+
 def _find(column: Column, table: Table, karma: Karma | None) -> Field:
     if column == ROW:
         return Field(table.row_name)
     if karma is None:
         return table.fields[find_name(column.name, table.fields, "column")]
     name = karma.renamed_columns.get(column.name, column.name)
-    if name in karma.added_columns and name not in table.fields:
+    if name in karma.added_columns and name.casefold() not in map(str.casefold, table.fields):
         value = literal(karma.added_columns[name])
     else:
         value = table.fields[find_name(name, table.fields, "column")].sql

@@ -108,11 +108,10 @@ class Model(msgspec.Struct, frozen=True):
 
     @property
     def columns(self) -> set[str]:
-        """The names of the table columns that the term maps and joins read."""
+        """The names of the columns that the term maps and joins read, if the table has them."""
         names = {column.name for at in range(len(self.maps)) for column in self.columns_of(at)}
         if self.karma:
             names = {self.karma.renamed_columns.get(name, name) for name in names}
-            names -= self.karma.added_columns.keys()
         return names - {ROW.name}
 
     @property

@@ -31,7 +31,7 @@ def service_template(model: str, name: str, iri: str | None) -> str:
         and one.predicate.value == _RR + "template"
         and isinstance(one.object, Literal)
     ]
-    keyed = [text for text in templates if _KEY in text or (iri and iri in text)]
+    keyed = [text for text in templates if _KEY.lower() in text.lower() or (iri and iri in text)]
     if not (keyed or len(set(templates)) == 1):
         raise SiipipeError(
             f"{name}: cannot tell which subjects are the services, as [properties] and"

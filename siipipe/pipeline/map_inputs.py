@@ -10,6 +10,7 @@ from pathlib import Path
 from siipipe.errors import SiipipeError
 from siipipe.mapping.databases import fetch_table, karma_table, open_database
 from siipipe.mapping.engine import GraphReport, write_lines
+from siipipe.mapping.karma import own_table
 from siipipe.mapping.messages import OutOfMemoryError, failing_as, located
 from siipipe.mapping.rules import LogicalTable, Model
 from siipipe.mapping.tables import (
@@ -93,7 +94,8 @@ def _file_tables(
     def find(logical: LogicalTable) -> Table:
         if logical.is_query:
             return run_view(scratch, logical.text, tables)
-        return tables[find_name(_unquoted(logical), tables, "--table")]
+        name = own_table(_unquoted(logical), tables) if model.karma else _unquoted(logical)
+        return tables[find_name(name, tables, "--table")]
 
     yield find
 

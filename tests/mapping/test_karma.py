@@ -171,7 +171,36 @@ def test_added_and_renamed_columns_are_replayed(tmp_path):
         command("RenameColumnCommand", newColumnName="key", hNodeId=[{"columnName": "id"}]),
     )
     assert in_pipeline(tmp_path, text, "id", [["a"]])[0] == [f'<{BASE}a> <{EX}p> "FIRENZE" .']
-    assert read_model(text, "m").columns == {"id"}
+
+
+@pytest.mark.parametrize("label", ["town", "TOWN"])
+def test_a_tables_own_column_comes_before_an_added_one(tmp_path, label):
+    added = command("AddColumnCommand", newColumnName="town", defaultValue="")
+    text = karma(one_map('rr:template "{id}"', 'rr:column "town"'), added)
+    with closing(sqlite3.connect(tmp_path / "city.db", isolation_level=None)) as database:
+        database.execute(f"CREATE TABLE t AS SELECT 'a' AS id, 'Prato' AS {label}")
+    lines = [f'<{BASE}a> <{EX}p> "Prato" .']
+    assert mapped(tmp_path, text, "--database", f"sqlite:///{tmp_path}/city.db") == lines
+    assert mapped_csv(tmp_path, text, t=f"id,{label}\na,Prato\n") == lines
+
+
+def test_among_several_tables_a_select_star_names_its_own(tmp_path):
+    text = karma(one_map('rr:template "{id}"')).replace("elsewhere", "SELECT * FROM City.Stops")
+    with closing(sqlite3.connect(tmp_path / "city.db", isolation_level=None)) as database:
+        database.execute("CREATE TABLE routes AS SELECT 'r' AS id")
+        database.execute("CREATE TABLE stops AS SELECT 's' AS id")
+    lines = [f'<{BASE}s> <{EX}p> "s" .']
+    assert mapped(tmp_path, text, "--database", f"sqlite:///{tmp_path}/city.db") == lines
+    assert mapped_csv(tmp_path, text, routes="id\nr\n", stops="id\ns\n") == lines
+
+
+def test_an_error_gives_the_maps_class_and_all_its_missing_columns(tmp_path):
+    with pytest.raises(SiipipeError) as caught:
+        mapped_csv(tmp_path, karma(RACKS), t="code,late\nA,1\n")
+    assert str(caught.value).endswith(
+        "triples map `TriplesMap_1` (Rack): there is no column `lat`. Did you mean `late`?"
+        " Also missing: `road`, `kind`."
+    )
 
 
 @pytest.mark.parametrize("name", ["SubmitPythonTransformationCommand", "SplitByCommaCommand"])
