@@ -1,20 +1,14 @@
 """A version's whole graph: checked by its stamp, and rebuilt from the patches at need."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
 from siipipe.mapping import patch
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import GraphFolder, graph_folders
-
-if TYPE_CHECKING:
-    pass
 
 
 def stamp(path: Path, seconds: int) -> tuple[int, int]:

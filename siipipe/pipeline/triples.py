@@ -59,9 +59,8 @@ def make_triples(run: Run) -> Receipt:
     files.publish_folder(
         draft.folder, target, [draft.patch, draft.streets, draft.metadata, draft.manifest_file]
     )
-    return Receipt(
-        "; ".join([f"{report.triples} triples", *report.warnings]), bool(report.warnings)
-    )
+    warnings = [warning.removesuffix(".") for warning in report.warnings]
+    return Receipt("; ".join([f"{report.triples} triples", *warnings]), bool(warnings))
 
 
 def _write_graph(

@@ -2,6 +2,8 @@
 
 A marker is the name of an empty graph. It changes in the delta's transaction, as a triple would,
 but no query sees it: leaving a graph out of Oxigraph's union makes joins a hundred times slower.
+The marker that it replaces is dropped afterwards, since a DROP makes a whole transaction twice as
+slow. Markers are numbered, so that the later one counts if both are there.
 """
 
 import os
@@ -31,6 +33,12 @@ _PIECE_BYTES = 40_000_000
 _SMALL_BYTES = 1_000_000
 
 
+class _Marking(msgspec.Struct, frozen=True, order=True):
+    number: int
+    name: str
+    marker: Marker
+
+
 class _Summary(msgspec.Struct):
     """What the store held when it was closed, and the files that it then had.
 
@@ -57,6 +65,8 @@ def open_embedded_triples(folder: Path) -> Iterator["EmbeddedTriples"]:
 
 class EmbeddedTriples:
     rounds_numbers = False
+    # A transaction takes about 15 times its text in memory.
+    most_update_bytes = 250_000_000
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._summary_file = folder, folder.with_suffix(".json")
@@ -90,8 +100,7 @@ class EmbeddedTriples:
     def markers(self) -> list[Marker]:
         if self._summary:
             return self._summary.markers
-        names = (graph.value for graph in self.store.named_graphs())
-        return [_marker(name) for name in names if name.startswith(_MARKER)]
+        return list({one.marker.graph: one.marker for one in self._markings()}.values())
 
     def is_empty(self, graph: str) -> bool:
         if self._summary and any(marker.graph == graph for marker in self._summary.markers):
@@ -101,21 +110,23 @@ class EmbeddedTriples:
         )
 
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
-        update = delta_update(marker.graph, removed, added, self._marking(marker))
-        self._update(b"".join(update).decode())
+        if removed.stat().st_size + added.stat().st_size > self.most_update_bytes:
+            self._apply_in_pieces(marker, removed, added)
+        else:
+            self._mark(marker, b"".join(delta_update(marker.graph, removed, added, "")).decode())
 
     def replace(self, marker: Marker, triples: Path) -> None:
         graph = NamedNode(marker.graph)
-        self._update(self._marking(replace(marker, version=LOADING)))
+        self._mark(replace(marker, version=LOADING))
         self.store.clear_graph(graph)
         if triples.stat().st_size < _SMALL_BYTES:
             self.store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
         else:
             self._bulk_load(graph, triples)
-        self._update(self._marking(marker))
+        self._mark(marker)
 
     def drop(self, graph: str) -> None:
-        self._update(f"{self._unmarking(graph)} DROP SILENT GRAPH {NamedNode(graph)}")
+        self._update(f"{_dropping(self._markings(graph))} DROP SILENT GRAPH {NamedNode(graph)}")
 
     def dump(self, graph: str, out: Path) -> None:
         self.store.dump(out, RdfFormat.N_TRIPLES, from_graph=NamedNode(graph))
@@ -160,17 +171,32 @@ class EmbeddedTriples:
             for loader in [pool.submit(load_pieces) for _ in range(_LOADERS)]:
                 loader.result()
 
-    def _marking(self, marker: Marker) -> str:
-        return f"{self._unmarking(marker.graph)} CREATE GRAPH {_name(marker)}"
+    def _apply_in_pieces(self, marker: Marker, removed: Path, added: Path) -> None:
+        graph = NamedNode(marker.graph)
+        self._mark(replace(marker, version=LOADING))
+        for piece in whole_lines(removed, _PIECE_BYTES):
+            self._update(f"DELETE DATA {{ GRAPH {graph} {{ {piece.decode()} }} }}")
+        self._bulk_load(graph, added)
+        self._mark(marker)
 
-    def _unmarking(self, graph: str) -> str:
-        return "".join(f"DROP GRAPH {_name(old)} ;" for old in self.markers() if old.graph == graph)
+    def _mark(self, marker: Marker, same_transaction: str = "") -> None:
+        old = self._markings(marker.graph)
+        query = urlencode(asdict(marker) | {"number": old[-1].number + 1 if old else 1})
+        self._update(f"{same_transaction} CREATE SILENT GRAPH {NamedNode(_MARKER + query)}")
+        self._update(_dropping(old))
+
+    def _markings(self, graph: str | None = None) -> list[_Marking]:
+        """Oldest first."""
+        names = (one.value for one in self.store.named_graphs())
+        found = (_read_marking(name) for name in names if name.startswith(_MARKER))
+        return sorted(one for one in found if graph in (None, one.marker.graph))
 
 
-def _name(marker: Marker) -> NamedNode:
-    return NamedNode(_MARKER + urlencode(asdict(marker)))
+def _dropping(markings: list[_Marking]) -> str:
+    return "".join(f"DROP GRAPH <{one.name}> ;" for one in markings)
 
 
 @lru_cache(maxsize=4096)
-def _marker(name: str) -> Marker:
-    return Marker(**dict(parse_qsl(name.removeprefix(_MARKER), keep_blank_values=True)))
+def _read_marking(name: str) -> _Marking:
+    values = dict(parse_qsl(name.removeprefix(_MARKER), keep_blank_values=True))
+    return _Marking(int(values.pop("number")), name, Marker(**values))

@@ -140,6 +140,29 @@ def test_a_large_delta_is_applied(store, file):
     assert held(store, file) == triples_in(file(*numbered(12_000, 25_000)))
 
 
+def test_the_embedded_store_applies_a_delta_over_its_limit_in_pieces(tmp_path, file):
+    with open_triples(workspace_with(tmp_path)) as store:
+        store.most_update_bytes = 10
+        store.replace(marker("v1"), file('"a"', '"b"'))
+        store.apply(marker("v2"), file('"a"'), file('"c"'))
+        assert store.markers() == [marker("v2")]
+        assert held(store, file) == triples_in(file('"b"', '"c"'))
+        with pytest.raises(SyntaxError):
+            store.apply(marker("v3"), file('"b"'), file('"open'))
+        assert [found.version for found in store.markers()] == [LOADING]
+
+
+def test_the_later_marker_counts_if_a_kill_left_the_earlier_one(tmp_path, file, monkeypatch):
+    with open_triples(workspace_with(tmp_path)) as store:
+        with monkeypatch.context() as killed:
+            killed.setattr(embedded_triples, "_dropping", lambda _: "")
+            for version in "zyxwvutsrqpo":
+                store.apply(marker(version), file(), file())
+                assert store.markers() == [marker(version)]
+        store.drop(GRAPH)
+        assert store.markers() == []
+
+
 def test_a_delta_that_fails_changes_nothing_or_says_loading(store, file):
     store.replace(marker("v1"), file(*numbered(0, 6000)))
     with pytest.raises((SiipipeError, SyntaxError)):
