@@ -124,8 +124,9 @@ def _quads(path: Path, base: str) -> Iterator[Quad]:
             file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
             yield from parse(file, syntax, base_iri=base)  # type: ignore[arg-type]
     except (SyntaxError, expat.ExpatError, OSError, EOFError, zlib.error) as error:
+        fix = "Save it as UTF-8" if "Invalid UTF-8" in str(error) else "Correct it"
         raise SiipipeError(
-            f"{path} cannot be read as {syntax}: {error}. Correct it or move it"
+            f"{path} cannot be read as {syntax}: {error}. {fix} or move it"
             " away; nothing was loaded."
         ) from error
 

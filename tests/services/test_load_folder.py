@@ -97,6 +97,14 @@ def test_a_bad_folder_changes_nothing(city, texts, said):
     assert values(city) == {"old"}
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_in_another_encoding_is_refused_with_the_fix(city, encoding):
+    folder = write(city.root / "rdf", a_ttl="")
+    (folder / "a.ttl").write_text(TRIPLE.format("Città"), encoding)
+    with pytest.raises(SiipipeError, match=r"a\.ttl.*Save it as UTF-8"):
+        load_folder(city.workspace, folder)
+
+
 def test_only_the_folders_own_graphs_are_written(city):
     first = write(city.root / "one/rdf", a_ttl=TRIPLE.format("one"))
     second = write(city.root / "two/rdf", a_ttl=TRIPLE.format("two"))
