@@ -29,7 +29,7 @@ PAGES = {
     "Record": ("/processes/p/record?key={key}", "geo:lat"),
     "Versions": ("/processes/p/versions", "Version 2"),
     "Settings": ("/processes/p/edit", "streets.csv"),
-    "Street review": ("/streets", "Street review"),
+    "Street review": ("/streets", "1 doubtful street"),
     "SPARQL": ("/sparql?query=SELECT * {{ ?s geo:lat ?o }} LIMIT 10", "10 rows"),
     "Metrics": ("/metrics", 'process="p"'),
 }
@@ -37,7 +37,9 @@ PAGES = {
 
 def workspace(root: Path, source: str, editions: list[str | bytes], others: int = 0) -> City:
     city = City(root)
-    city.write("streets.csv", (SAMPLE / "streets.csv").read_bytes())
+    # One street is made doubtful.
+    register = (SAMPLE / "streets.csv").read_text().replace("VIA DELL'OLMO", "VIALE DELL'OLMO")
+    city.write("streets.csv", register)
     city.define('streets = "streets.csv"', source=source)
     for edition in editions:
         city.run(edition, source=source)
@@ -61,6 +63,8 @@ def large_editions() -> list[str | bytes]:
         }
         for number in range(RECORDS)
     ]
+    for row in rows[1::100]:
+        row["INDIRIZZO"] = f"Via dell'Olmo Storto {chance.randrange(1, 900)}"
     first = table(rows)
     for row in rows[::100]:
         row["STATO"] = "Off"
@@ -97,7 +101,25 @@ def measure(city: City, browser) -> dict[str, float]:
         times["Process, until Chromium has drawn the map"] = median(
             map_ms(browser, address) for _ in range(3)
         )
+        times |= after_renaming(city, address)
     return times
+
+
+def after_renaming(city: City, address: str) -> dict[str, float]:
+    """A new `name` is a new recipe, for which nothing is cached, and changes every record."""
+    file = city.root / "data/processes/p.toml"
+    settings, reviews = file.read_text(), []
+    for number in range(REPEATS):
+        file.write_text(f'{settings}name = "Colonnina {number}"\n')
+        reviews.append(page_ms(f"{address}/streets", "1 doubtful street"))
+    city.run()
+    changes = f"{address}/processes/p/changes?from=1&to=3"
+    return {
+        "Street review, first view": median(reviews),
+        "Changes over two versions, all modified": median(
+            page_ms(changes, "<ins>") for _ in range(REPEATS)
+        ),
+    }
 
 
 def main() -> None:

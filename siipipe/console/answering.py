@@ -17,13 +17,15 @@ from msgspec.structs import replace
 from pyoxigraph import Store
 
 from siipipe.errors import SiipipeError, TemporaryError, explained
-from siipipe.pipeline.queries import with_prefixes, write_answer
+from siipipe.pipeline.queries import write_answer
+from siipipe.prefixes import PREFIXES
 from siipipe.stores.embedded_triples import open_embedded_triples
 from siipipe.stores.sparql_text import invalid_query, keywords
 from siipipe.workspace.layout import Workspace, open_workspace
 
 ANSWER = "answer"
 MAX_MEMORY_BYTES = 4 << 30
+_UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD"}
 _ASCII_ESCAPE = re.compile(r"\\(?:u+00|U000000)([0-7][0-9a-fA-F])")
 
 
@@ -62,17 +64,30 @@ def check_is_local(query: str) -> None:
     unescaped = _ASCII_ESCAPE.sub(lambda code: chr(int(code[1], 16)), query)
     for text in {query, unescaped} if "service" in unescaped.lower() else {query}:
         try:
-            Store().query(re.sub(r"(?i)(ser)(vice)", r"\1x\2", with_prefixes(text)))
+            # Nothing is added to the text, so that a fault's position is the one in the query.
+            Store().query(re.sub(r"(?i)(ser)v(ice)", r"\1x\2", text), prefixes=PREFIXES)
         except SyntaxError as error:
             if "SERVICE" in keywords(text):
                 raise SiipipeError("This endpoint makes no SERVICE calls.") from None
-            if keywords(text).isdisjoint({"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}):
+            if keywords(text) & _UPDATES:
                 raise SiipipeError(
                     "This endpoint is read-only. It answers SELECT, ASK, CONSTRUCT and DESCRIBE."
                 ) from None
-            raise invalid_query(error) from None
+            raise _unreadable(error) from None
         except RuntimeError as error:
             raise SiipipeError(f"This endpoint takes only standard SPARQL: {error}") from None
+
+
+def _unreadable(error: SyntaxError) -> SiipipeError:
+    """The parser lists every character that could have come next, which helps nobody."""
+    place = re.match(r"error at (\d+):(\d+)", error.msg)
+    if not place:
+        return invalid_query(error)
+    is_prefix = "Prefix not found" in error.msg
+    return SiipipeError(
+        f"The query is not valid SPARQL, at or before line {place[1]}, column {place[2]}."
+        + (" A prefix there is unknown: declare it with `PREFIX`." if is_prefix else "")
+    )
 
 
 def _snapshot(workspace: Workspace, folder: Path) -> Workspace:

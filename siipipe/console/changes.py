@@ -19,8 +19,7 @@ from siipipe.pipeline.history import (
     rows_of,
     version_rows,
 )
-from siipipe.record_table import changes_sql
-from siipipe.records.changes import compare
+from siipipe.record_table import VALUE_COLUMNS, changes_sql
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import Edition, newest_edition
 
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 KINDS = ("added", "modified", "moved", "removed")
-_PLACE = "key, name, fullAddress, lon, lat, wkt"
 
 pages = Blueprint("changes", __name__)
 
@@ -40,7 +38,7 @@ def changes(name: str) -> str:
         return process_page("unrun.html", process)
     before, after = _histories(process)
     with sql.connect() as con:
-        con.execute(f"CREATE TABLE kinds AS SELECT key, kind FROM ({_changed(con, before, after)})")
+        con.execute(f"CREATE TABLE kinds AS SELECT key, kind FROM ({_changed_sql(before, after)})")
         counts = dict(con.execute("SELECT kind, count(*) FROM kinds GROUP BY kind").fetchall())
         page = Page.of(sum(counts.get(kind, 0) for kind in _chosen_kinds()))
         shown = con.execute(f"FROM kinds WHERE {_kind_sql()} ORDER BY kind, key {page.sql}")
@@ -62,7 +60,11 @@ def changes(name: str) -> str:
 def places(name: str) -> dict[str, Any]:
     before, after = _histories(find_process(name))
     with sql.connect() as con:
-        return map_view(con, f"FROM ({_changed(con, before, after)}) WHERE {_kind_sql()}")
+        con.execute(
+            f"CREATE TABLE kinds AS FROM ({_changed_sql(before, after)}) WHERE {_kind_sql()}"
+        )
+        captions = f"SELECT key, file, name, fullAddress, wkt FROM ({_rows_sql(before, after)})"
+        return map_view(con, "FROM kinds", captions)
 
 
 def _histories(process: Process) -> tuple[list[Edition], list[Edition]]:
@@ -77,32 +79,60 @@ def _histories(process: Process) -> tuple[list[Edition], list[Edition]]:
 
 
 def _chosen_kinds() -> list[str]:
-    return [kind for kind in KINDS if request.args.get("kind") in (None, kind)]
+    return [kind for kind in KINDS if kind == request.args.get("kind")] or list(KINDS)
 
 
 def _kind_sql() -> str:
-    return f"kind IN ({', '.join(map(sql.literal, [*_chosen_kinds(), None]))})"
+    return f"kind IN ({', '.join(map(sql.literal, _chosen_kinds()))})"
 
 
-def _changed(con: DuckDBPyConnection, before: list[Edition], after: list[Edition]) -> str:
-    """A query of the changed records' places, each with its `kind`."""
-    between = changes_sql([edition.changes for edition in sorted({*before} ^ {*after}, key=str)])
-    changed = between  # a version lists its own changes
+def _rows_sql(before: list[Edition], after: list[Edition]) -> str:
+    """Every row of either history. `file` counts through `before`, then the rest of `after`."""
+    files = ", ".join(sql.literal(one.changes) for one in dict.fromkeys([*before, *after]))
+    return f"SELECT *, file_index AS file FROM read_parquet([{files}], hive_partitioning = false)"
+
+
+def _changed_sql(before: list[Edition], after: list[Edition]) -> str:
+    """Each changed record's `kind`, and the `file`, `lon` and `lat` of the row that shows it."""
     if before != after[:-1]:
-        for table, history in (("earlier", before), ("later", after)):
-            con.execute(
-                f"CREATE TABLE {table} AS FROM ({records_sql(history)})"
-                f" SEMI JOIN ({between}) USING (key)"
-            )
-        compare(con, "earlier", "later")
-        changed = f"""
-            SELECT {_PLACE}, changed.change FROM changed JOIN later USING (key) UNION ALL
-            SELECT {_PLACE}, 'removed' FROM earlier ANTI JOIN later USING (key)"""
+        return _net_changes_sql(before, after)
+    # A version lists its own changes.
     return f"""
-        SELECT new.*, if(new.lon <> old.lon OR new.lat <> old.lat, 'moved', new.change) AS kind,
+        SELECT key, {len(before)} AS file, new.lon, new.lat,
+            if(new.lon <> old.lon OR new.lat <> old.lat, 'moved', new.change) AS kind,
             if(kind = 'moved', [old.lat::DOUBLE, old.lon::DOUBLE], NULL) AS moved_from
-        FROM (SELECT {_PLACE}, change FROM ({changed})) AS new
+        FROM ({changes_sql([after[-1].changes])}) AS new
         LEFT JOIN ({records_sql(before)}) AS old USING (key)"""
+
+
+def _net_changes_sql(before: list[Edition], after: list[Edition]) -> str:
+    """One pass finds each key's last row on either side. Joining whole records is far slower."""
+    between = [edition.changes for edition in {*before} ^ {*after}]
+    return f"""
+        WITH numbers AS (
+            SELECT key, file, lon::DOUBLE AS lon, lat::DOUBLE AS lat,
+                file < {len(before)} AS is_old,
+                file < {len({*before} & {*after})} OR NOT is_old AS is_new,
+                if(change = 'removed', NULL, hash({", ".join(VALUE_COLUMNS)})) AS digest
+            FROM ({_rows_sql(before, after)}) SEMI JOIN ({changes_sql(between)}) USING (key)
+        ), ends AS (
+            SELECT key, {_last_sql("old")}, {_last_sql("new")} FROM numbers GROUP BY key)
+        SELECT key,
+            CASE WHEN old_digest IS NULL THEN 'added' WHEN new_digest IS NULL THEN 'removed'
+                WHEN new_lon <> old_lon OR new_lat <> old_lat THEN 'moved'
+                ELSE 'modified' END AS kind,
+            if(kind = 'removed', old_file, new_file) AS file,
+            if(kind = 'removed', old_lon, new_lon) AS lon,
+            if(kind = 'removed', old_lat, new_lat) AS lat,
+            if(kind = 'moved', [old_lat, old_lon], NULL) AS moved_from
+        FROM ends WHERE old_digest IS DISTINCT FROM new_digest"""
+
+
+def _last_sql(side: str) -> str:
+    return ", ".join(
+        f"arg_max_null({column}, file) FILTER (is_{side}) AS {side}_{column}"
+        for column in ("digest", "file", "lon", "lat")
+    )
 
 
 def _entries(

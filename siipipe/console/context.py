@@ -1,7 +1,7 @@
 """What the pages share: the workspace, and the parts of a request that several of them read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -11,7 +11,9 @@ from siipipe.console.health import Health
 from siipipe.console.jobs import Jobs
 from siipipe.errors import SiipipeError
 from siipipe.pipeline.status import statuses
+from siipipe.sources.http_addresses import redacted
 from siipipe.workspace.layout import Process, Workspace
+from siipipe.workspace.process_file import read_process_file
 
 PAGE_SIZE = 25
 
@@ -47,7 +49,15 @@ def process_page(template: str, process: Process, **values: Any) -> str:
     [status] = statuses(process.workspace, [process])
     is_running = process.name in g.activity
     outcome = None if is_running else console().jobs.outcomes.pop(process.name, None)
-    return render_template(template, process=process, status=status, outcome=outcome, **values)
+    values |= {"status": status, "outcome": outcome, "source": _source(process)}
+    return render_template(template, process=process, **values)
+
+
+def _source(process: Process) -> str | None:
+    """What the next run reads. The last download may have come from an archive instead."""
+    with suppress(SiipipeError):
+        return redacted(read_process_file(process).source)
+    return None
 
 
 class Page(msgspec.Struct, frozen=True):

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from flask import request
 from markupsafe import Markup, escape
+from rapidfuzz.distance import Prefix
 
 from siipipe.prefixes import PREFIXES
 from siipipe.workspace.versions import version_time
@@ -22,6 +23,8 @@ STEP_WORDS = {
     "Loaded": "Loading the graph",
 }
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
+_MAX_SPAN_S = 99 * 86_400
+_SHARED_CHARS = 200
 _PREFIX_OF = {iri: prefix for prefix, iri in reversed(PREFIXES.items())}
 _IRI = re.compile(r"<([^<>]*[/#])([\w-]+)>$")
 
@@ -53,6 +56,8 @@ def ago(time: str | None, is_plan: bool = False) -> Markup:
     span = next(spans, None)
     if is_plan:
         words = f"in {span}" if span and seconds < 0 else "due now"
+    elif seconds > _MAX_SPAN_S:
+        words = f"{datetime.fromisoformat(time):%Y-%m-%d}"
     else:
         words = f"{span} ago" if span else "just now"
     exact = escape(time)
@@ -63,6 +68,12 @@ def dated(time: str) -> str:
     """An ISO time or a version's name."""
     moment = datetime.fromisoformat(time) if ":" in time else version_time(time)
     return f"{moment:%Y-%m-%d %H:%M}"
+
+
+def from_difference(text: str | None, other: str | None) -> str | None:
+    """Long values are cut short, which would hide a difference that lies far in."""
+    shared = Prefix.similarity(text or "", other or "")
+    return f"…{text[shared - _SHARED_CHARS // 4 :]}" if text and shared > _SHARED_CHARS else text
 
 
 def prose(message: object) -> Markup:
@@ -103,6 +114,17 @@ def triple_terms(line: str) -> list[str]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (number, counted, ago, dated, prose, in_words, breakable, term, by_subject)
+    for function in (
+        number,
+        counted,
+        ago,
+        dated,
+        from_difference,
+        prose,
+        in_words,
+        breakable,
+        term,
+        by_subject,
+    )
 }
 GLOBALS = {"here": here, "STEP_WORDS": STEP_WORDS}

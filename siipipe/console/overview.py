@@ -21,12 +21,13 @@ def overview() -> str:
     found = [
         status
         for status in every
-        if state in (None, status.state) and words in status.process.casefold()
+        if (state == status.state or state not in STATES) and words in status.process.casefold()
     ]
     page = Page.of(len(found))
     return render_template(
         "overview.html",
         every=every,
+        STATES=STATES,
         counts={state: counts[state] for state in STATES if counts[state]},
         troubled=sum(counts[state] for state in NEEDS_ATTENTION),
         shown=found[page.start : page.end],

@@ -19,19 +19,23 @@ _MAX_ZOOM = 22
 _OUTLINE_PIXELS = 2000
 
 
-def map_view(con: DuckDBPyConnection, records: str) -> dict[str, Any]:
-    """`records` is a query of the stored shape. The request may give `box` and `zoom`."""
+def map_view(con: DuckDBPyConnection, records: str, captions: str | None = None) -> dict[str, Any]:
+    """`records` is a query of the stored shape, with a `kind`. The request may give `box`, `zoom`.
+
+    What only markers need may be left to the query `captions`, by `key` and `file`.
+    """
     con.execute(f"""
         CREATE VIEW placed AS SELECT *, lon::DOUBLE AS x, lat::DOUBLE AS y FROM ({records})
         WHERE lon IS NOT NULL""")
     inside = _box_sql()
-    con.execute(f"CREATE TABLE points AS SELECT x, y FROM placed WHERE {inside}")
+    con.execute(f"CREATE TABLE points AS SELECT x, y, kind FROM placed WHERE {inside}")
     [(count, south, west, north, east)] = con.execute(
         "SELECT count(*), min(y), min(x), max(y), max(x) FROM points"
     ).fetchall()
     view = {"count": count, "bounds": [[south, west], [north, east]] if count else None}
     if count <= MAX_MARKERS:
-        return view | {"markers": markers(rows_of(con, f"FROM placed WHERE {inside}"))}
+        joined = f"JOIN ({captions}) USING (key, file)" if captions else ""
+        return view | {"markers": markers(rows_of(con, f"FROM placed {joined} WHERE {inside}"))}
     return view | {"cells": _cells(con, (south + north) / 2) if "box" in request.args else []}
 
 
@@ -76,6 +80,8 @@ def _cells(con: DuckDBPyConnection, latitude: float) -> list[tuple[Any, ...]]:
     width = 360 / 2**zoom / _CELLS_ACROSS_A_TILE
     height = width * max(math.cos(math.radians(round(latitude))), 0.1)
     return con.execute(f"""
-        SELECT round(avg(y), 6), round(avg(x), 6), count(*) FROM points
+        SELECT round(avg(y), 6), round(avg(x), 6),
+            if(min(kind) = max(kind), min(kind), 'record'), count(*) AS records
+        FROM points
         GROUP BY floor(x / {width}), floor(y / {height})
-        ORDER BY 3 DESC LIMIT {4 * MAX_MARKERS}""").fetchall()
+        ORDER BY records DESC LIMIT {4 * MAX_MARKERS}""").fetchall()

@@ -19,7 +19,7 @@ from siipipe.pipeline.history import (
     version_rows,
 )
 from siipipe.pipeline.models import map_version
-from siipipe.record_table import latest_sql
+from siipipe.record_table import changes_sql, latest_sql
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import Edition, editions
 
@@ -54,8 +54,9 @@ def records(name: str) -> str:
 
 @pages.get("/processes/<name>/map.json")
 def places(name: str) -> dict[str, Any]:
+    found = _found_sql(_chosen_history(find_process(name)))
     with sql.connect() as con:
-        return map_view(con, _found_sql(_chosen_history(find_process(name))))
+        return map_view(con, f"SELECT *, 'record' AS kind FROM ({found})")
 
 
 @pages.get("/processes/<name>/record")
@@ -78,7 +79,10 @@ def record(name: str) -> str:
 
 def with_keys(history: list[Edition], keys: list[str]) -> str:
     listed = ", ".join(map(sql.literal, [*keys, None]))
-    return f"FROM ({records_sql(history)}) WHERE key IN ({listed})"
+    # Choosing the keys first spares finding the last row of every record.
+    return f"""
+        FROM ({changes_sql([edition.changes for edition in history])}) WHERE key IN ({listed})
+        QUALIFY version = max(version) OVER (PARTITION BY key) AND change <> 'removed'"""
 
 
 def _chosen_history(process: Process) -> list[Edition]:
@@ -90,6 +94,8 @@ def _chosen_history(process: Process) -> list[Edition]:
 def _found_sql(history: list[Edition]) -> str:
     """The records that have every word of the search, in a value, the name or the key."""
     conditions, labels = ["true"], " ".join(history[-1].manifest.labels if history else [])
+    if street := request.args.get("street", "").replace("\0", ""):
+        conditions.append(f"streetStatus = 'review' AND streetAddress = {sql.literal(street)}")
     for word in search_text().lower().split()[:10]:
         # The JSON's own text is enough, unless the word could be part of a label or its syntax.
         text = sql.literal(json.dumps(word, ensure_ascii=False)[1:-1])

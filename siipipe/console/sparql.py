@@ -152,6 +152,8 @@ def _ask_child(query: str, arguments: list[str]) -> Ending:
     if child.returncode not in (Ending.TABLE, Ending.GRAPH, Ending.TOO_LONG):
         abort(
             400 if child.returncode == Ending.REFUSED else 503,
-            message or "The query could not be finished. It may need too much memory: narrow it.",
+            message
+            or "The query could not be finished. If the console's log gives no other cause,"
+            " it needs too much memory: narrow it.",
         )
     return Ending(child.returncode)

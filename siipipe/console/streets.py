@@ -6,6 +6,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from werkzeug import Response
 
 from siipipe.console.context import Page, console, find_process
+from siipipe.errors import SiipipeError
 from siipipe.pipeline.recipes import todays_setup
 from siipipe.pipeline.review import Choice, Doubt, decide, doubts
 from siipipe.workspace.versions import newest_edition
@@ -30,11 +31,14 @@ def review() -> str:
     }
     name = request.args.get("process") or next(iter(waiting), None)
     found: list[Doubt] = []
-    is_behind = False
-    if name and (newest := newest_edition(process := find_process(name))):
-        digest = todays_setup(process).recipe.digest
-        found = _doubts(str(newest.folder), digest, name)
-        is_behind = digest != newest.manifest.recipe_digest
+    is_behind, fault = False, None
+    try:
+        if name and (newest := newest_edition(process := find_process(name))):
+            digest = todays_setup(process).recipe.digest
+            found = _doubts(str(newest.folder), digest, name)
+            is_behind = digest != newest.manifest.recipe_digest
+    except SiipipeError as error:  # the other processes can still be chosen
+        fault = str(error)
     page = Page.of(len(found))
     return render_template(
         "streets.html",
@@ -43,6 +47,7 @@ def review() -> str:
         doubts=found[page.start : page.end],
         page=page,
         is_behind=is_behind,
+        fault=fault,
     )
 
 
@@ -55,7 +60,7 @@ def _doubts(_version: str, _recipe: str, name: str) -> list[Doubt]:
 @pages.post("/processes/<name>/streets")
 def settle(name: str) -> Response:
     process, street = find_process(name), request.form["street"]
-    choice = next((choice for choice in _CHOICES if choice in request.form), None)
+    choice = next((choice for choice in _CHOICES if request.form.get(choice)), None)
     if not choice:
         abort(400, "Choose a street to accept or refuse.")
     codes = request.form[choice].splitlines()

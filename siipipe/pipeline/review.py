@@ -94,18 +94,31 @@ def _records_sql(process: Process) -> str:
     return live_sql([edition.changes for edition in editions(process)])
 
 
+def _addresses_sql(process: Process, not_own: str | None) -> str:
+    """Every doubtful address, and enough of the others to tell which town the file is about.
+
+    Settled addresses that differ only in their number count once in each square kilometre or so.
+    """
+    return f"""
+        SELECT row_number() OVER () AS ordinal, min(address) AS address, streetStatus, town,
+            min(lon) AS lon, min(lat) AS lat
+        FROM (
+            SELECT key, fullAddress AS address, streetAddress, streetStatus,
+                rtrim(fullAddress, '0123456789') AS stem,
+                nullif(city, {sql.literal(not_own)}) AS town,
+                CASE WHEN positionOrigin IS NULL THEN lon::DOUBLE END AS lon,
+                CASE WHEN positionOrigin IS NULL THEN lat::DOUBLE END AS lat
+            FROM ({_records_sql(process)}) WHERE fullAddress IS NOT NULL)
+        GROUP BY streetStatus, town, streetAddress, stem, floor(lon * 100), floor(lat * 100),
+            CASE WHEN streetStatus = 'review' OR stem = address THEN key END"""
+
+
 def _doubts_of(setup: Setup) -> list[Doubt]:
     """Records keep only their status, so the candidates are found again."""
     # A record with no town was given the default city, which another register does not cover.
     not_own = None if register_town(setup) == setup.recipe.city else setup.recipe.city
     with sql.connect() as con:
-        con.execute(f"""
-            CREATE TABLE addresses AS
-            SELECT row_number() OVER () AS ordinal, fullAddress AS address, streetStatus,
-                nullif(city, {sql.literal(not_own)}) AS town,
-                CASE WHEN positionOrigin IS NULL THEN lon::DOUBLE END AS lon,
-                CASE WHEN positionOrigin IS NULL THEN lat::DOUBLE END AS lat
-            FROM ({_records_sql(setup.process)})""")
+        con.execute(f"CREATE TABLE addresses AS {_addresses_sql(setup.process, not_own)}")
         if not sql.scalar(con, "SELECT count(*) FROM addresses WHERE streetStatus = 'review'"):
             return []
         link_streets(con, setup)
@@ -125,16 +138,14 @@ def _uses(workspace: Workspace, address: str, process: str | None) -> dict[Path,
     uses: dict[Path, _Use] = {}
     known: set[str] = set()
     for setup in _setups(workspace, process):
-        with sql.connect() as con:
-            written: dict[str, str] = dict(
-                con.execute(f"""
-                    SELECT DISTINCT unnest([fullAddress, streetAddress]), streetAddress
-                    FROM ({_records_sql(setup.process)})
-                    WHERE streetAddress IS NOT NULL ORDER BY ALL""").fetchall()
-            )
-        known.update(written.values())
-        streets = {spelling_key(text): street for text, street in written.items()}
-        if street := streets.get(spelling_key(address)):
+        # There are far fewer streets than addresses, so they are tried first.
+        for column in ("streetAddress", "fullAddress"):
+            written = _streets_by(column, setup.process)
+            known.update(written.values())
+            streets = {spelling_key(text): street for text, street in written.items()}
+            if street := streets.get(spelling_key(address)):
+                break
+        if street:
             path = decisions_path(workspace, setup.recipe.ingredients["register"].name)
             uses[path] = _Use(street, {row.code: row.town for row in load_register(setup) or []})
     if not uses:
@@ -142,3 +153,12 @@ def _uses(workspace: Workspace, address: str, process: str | None) -> dict[Path,
         hint = f"Did you mean `{near[0]}`?" if near else "`siipipe streets review` lists some."
         raise SiipipeError(f"No record has the street `{address}`. {hint}")
     return uses
+
+
+def _streets_by(column: str, process: Process) -> dict[str, str]:
+    with sql.connect() as con:
+        return dict(
+            con.execute(f"""
+                SELECT DISTINCT {column}, streetAddress FROM ({_records_sql(process)})
+                WHERE streetAddress IS NOT NULL ORDER BY ALL""").fetchall()
+        )

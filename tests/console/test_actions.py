@@ -62,6 +62,33 @@ def test_a_street_can_be_refused_undone_and_accepted(city):
     assert city.values("sii:isIn") == {"A1": f"{BASE}C1"}
 
 
+def test_a_doubtful_street_leads_to_exactly_its_records(city):
+    addresses = ["Via G. Capponi 3", "via g. capponi 5", "Via Gino Capponi 3"]
+    city.write("streets.csv", REGISTER)
+    city.define('key = "ID"\nstreets = "streets.csv"')
+    rows = [
+        row | {"INDIRIZZO": addresses[n % 3], "lon": "11.2", "lat": "43.7"}
+        for n, row in enumerate(places(6))
+    ]
+    city.run(table(rows))
+    visitor = Visitor(city)
+    [link] = visitor.page("/streets").xpath("//article//a")
+    assert link.text == "4 records"
+    keys = visitor.page(link.get("href")).xpath("//@data-record-key")
+    assert sorted(keys) == ["A1", "A2", "A4", "A5"]
+
+
+def test_a_broken_process_does_not_close_street_review(city):
+    city.write("streets.csv", REGISTER)
+    for name in "ab":
+        city.define('streets = "streets.csv"', name)
+        city.run(table([places(1)[0] | {"INDIRIZZO": "Via G. Capponi 3"}]), name)
+    city.define('perod = "1h"', "a")
+    page = Visitor(city).page("/streets")
+    assert "Did you mean" in page.text_content()
+    assert page.xpath("//option/@value") == ["a", "b"]
+
+
 def test_what_is_due_runs_and_a_failed_process_then_backs_off(city):
     city.define(source="gone.csv")
     visitor = Visitor(city)

@@ -116,7 +116,7 @@ def test_markup_is_text_on_the_map_and_no_page_is_wider_than_a_phone(city, page)
             assert page.evaluate("document.documentElement.scrollWidth") == 360, path
         page.locator(".pin").first.click()
         expect(page.locator(".leaflet-popup a").first).to_have_text(markup)
-        expect(page.locator(".name").first).to_have_text(markup)
+        expect(page.locator(".name")).to_have_text([markup])  # once, though two records have it
         expect(page.locator("#planted")).to_have_count(0)
 
 
@@ -129,6 +129,11 @@ def test_a_crowded_map_opens_up_when_clicked(city, page):
         page.locator(".cell").first.click()
         expect(page.locator(".pin").first).to_be_attached()
         expect(page.locator(".cell")).to_have_count(0)
+        follow(page, "Changes")
+        expect(page.locator(".cell.added").first).to_have_text(re.compile(r"^\+\d+$"))
+        follow(page, "Settings")
+        press(page, "Preview")
+        expect(page.get_by_text("500 of 900 on the map")).to_be_visible()
 
 
 def test_areas_are_drawn_and_a_dead_tile_address_leaves_the_grid(city, page):

@@ -1,6 +1,8 @@
 import csv
 import hashlib
 import io
+import random
+from itertools import product
 from urllib.parse import quote, urljoin
 
 import pytest
@@ -97,6 +99,71 @@ def test_changes_between_any_two_versions(story):
     assert (moved["from"], moved["at"]) == ([43.703, 11.203], [43.703, 11.2035])
 
 
+def test_the_changes_agree_with_the_command_between_all_versions(city):
+    chance, visitor = random.Random(0), Visitor(city)
+    city.define('key = "ID"\nmax_removed = 1')
+    for _ in range(5):
+        rows = chance.sample(places(12), 9)
+        for row in rows:
+            row["STATO"], row["ERA"] = chance.sample(["On", "Off"], 2)
+            row["lon"] = chance.choice([row["lon"], row["lon"], f"{row['lon']}1"])
+        city.run(table(rows))
+    for start, end in product(range(1, 6), repeat=2):
+        diff = city.ok("diff", "p", start, end, "--json").json
+        expected = {
+            record["key"]: ("moved" if record.get("moved_from") else kind, record["lon"])
+            for kind in ("added", "modified", "removed")
+            for record in diff[kind]
+        }
+        page = visitor.page(f"/processes/p/changes?from={start}&to={end}")
+        assert kinds(page) == {key: kind for key, (kind, _) in expected.items()}
+        pins = visitor.client.get(f"/processes/p/changes.json?from={start}&to={end}").json
+        assert {pin["key"]: (pin["kind"], pin["at"][1]) for pin in pins["markers"]} == expected
+
+
+def test_an_unknown_filter_hides_nothing(story):
+    _, visitor = story
+    assert kinds(visitor.page("/processes/p/changes?kind=")) == {"A2": "modified"}
+    assert len(visitor.page("/?state=").xpath("//tbody/tr")) == 1
+
+
+def test_a_change_far_into_a_long_value_is_shown(city):
+    city.define('key = "ID"')
+    for ending in ("open", "shut"):
+        city.run(table([places(1)[0] | {"NOTA": f"{'word ' * 200}{ending}"}]))
+    old, new = Visitor(city).page("/processes/p/changes").xpath("//del/text() | //ins/text()")
+    assert (old, new) == (f"…{'word ' * 10}open", f"…{'word ' * 10}shut")
+
+
+def test_an_earlier_version_is_not_shown_with_the_newest_figures(story):
+    _, visitor = story
+    assert visitor.page("/processes/p?version=3").find_class("facts")
+    assert not visitor.page("/processes/p?version=1").find_class("facts")
+
+
+def test_an_imported_process_shows_its_own_source_and_dates(city):
+    city.define(source="https://anna:hunter2@example.org/p.csv")
+    city.write("archive/2014-05-12T103311Z.csv", table(places(3)))
+    city.ok("import", "p", "archive")
+    page = Visitor(city).page("/processes/p")
+    assert words(page.find_class("source")[0]).endswith("example.org/p.csv")
+    assert "hunter2" not in words(page)
+    assert "Changed 2014-05-12" in words(page)
+
+
+def test_a_removed_process_is_not_counted_in_the_graph(city):
+    visitor = Visitor(city)
+    city.define()
+    city.run(table(places(3)))
+    city.define("enabled = false")
+    assert "still in the graph" in visitor.text("/processes/p")
+    assert f"3 records · {len(city.graph())} triples" in visitor.text("/")
+    city.ok("remove", "p")
+    assert "None of its triples is in the graph" in visitor.text("/processes/p")
+    assert "Run now" not in visitor.text("/processes/p")
+    assert "3 records · 0 triples" in visitor.text("/")
+
+
 def test_a_record_has_its_history_and_triples(story):
     _, visitor = story
     text = visitor.text("/processes/p/record?key=A2")
@@ -164,6 +231,8 @@ def test_a_crowded_map_gives_counts_until_it_is_zoomed_in(city):
     cells = get("/processes/p/map.json?box=11,43,13,45&zoom=9").json["cells"]
     assert len(cells) < 20
     assert sum(count for *_, count in cells) == MAX_MARKERS + 1
+    changed = get("/processes/p/changes.json?box=11,43,13,45&zoom=9").json["cells"]
+    assert ({cell[2] for cell in cells}, {cell[2] for cell in changed}) == ({"record"}, {"added"})
     near = get("/processes/p/map.json?box=11,43,11.2025,45&zoom=16").json["markers"]
     assert {marker["key"] for marker in near} == {"A1", "A2"}
     assert get("/processes/p/map.json?box=1,2,3").status_code == 400

@@ -56,6 +56,19 @@ def test_the_page_shows_every_kind_of_answer(loaded, query, shown):
     assert shown in Visitor(loaded).text(f"/sparql?query={quote(query)}")
 
 
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("SELEC * {}", "not valid SPARQL, at or before line 1"),
+        ("SELECT ?service { ?service geo:lat }", "line 1, column 36."),
+        ("SELECT * {\n?s a foo:x }", "line 2, column 11. A prefix there is unknown"),
+    ],
+)
+def test_a_slip_in_a_query_is_placed(query, said):
+    with pytest.raises(SiipipeError, match=said):
+        check_is_local(query)
+
+
 def test_nothing_is_written_and_no_service_is_called(loaded):
     post, before = Visitor(loaded).client.post, loaded.graph()
     assert post("/sparql", data={"update": "DROP ALL"}).status_code == 400

@@ -48,10 +48,11 @@ function drawRecord(place) {
   pins.set(place.key, { pin: pin.addTo(drawn), place });
 }
 
-function drawCell([lat, lon, count], largest) {
-  const text = Intl.NumberFormat("en", { notation: "compact" }).format(count);
-  const size = Math.round(24 + 18 * Math.sqrt(count / largest));
-  marker([lat, lon], "cell", text, size)
+function drawCell([lat, lon, kind, count], largest) {
+  const sign = { added: "+", modified: "~", moved: "→", removed: "−" }[kind] ?? "";
+  const text = sign + Intl.NumberFormat("en", { notation: "compact" }).format(count);
+  const size = Math.round(Math.max(24 + 18 * Math.sqrt(count / largest), 6 + 7.5 * text.length));
+  marker([lat, lon], `cell ${kind}`, text, size)
     .on("click", () => map.setView([lat, lon], map.getZoom() + 2))
     .addTo(drawn);
 }
@@ -61,7 +62,7 @@ function draw({ markers = [], cells = [], count }, total) {
   drawn.clearLayers();
   pins = new Map();
   markers.forEach(drawRecord);
-  cells.forEach((cell) => drawCell(cell, cells[0][2]));
+  cells.forEach((cell) => drawCell(cell, cells[0].at(-1)));
   pins.get(open)?.pin.openPopup();
   const [seen, whole] = [count, total].map((number) => number.toLocaleString("en"));
   const advice = cells.length ? " · zoom in for each" : "";
@@ -96,14 +97,17 @@ function drawNames() {
   const taken = [...pins.values()].map((one) => around(pointOf(one)).extend(originOf(one)));
   taken.push(L.bounds([0, 0], [48, 92])); // the zoom buttons
   const frame = L.bounds([0, 20], map.getSize().subtract([0, 44]));
+  const written = new Set(); // a name that many records share says nothing the second time
   for (const one of pins.values()) {
     const whole = (one.place.address || one.place.name || "").split(" (")[0];
     const text = whole.length > 30 ? `${whole.slice(0, 29)}…` : whole;
+    if (written.has(whole)) continue;
     const [point, width] = [pointOf(one), text.length * 6.2];
     for (const [side, start] of [["right", 13], ["left", -13 - width]]) {
       const box = L.bounds(point.add([start, -7]), point.add([start + width, 7]));
       if (!frame.contains(box) || taken.some((other) => other.overlaps(box))) continue;
       taken.push(box);
+      written.add(whole);
       names.addLayer(label(one.place.at, text, `name ${side}`));
       break;
     }
@@ -176,6 +180,7 @@ async function start() {
   const view = given ? { markers: given, count: given.length } : await load(source);
   if (!view.count) {
     map.remove();
+    caption.remove();
     return canvas.replaceChildren(element("p", "No record here has a position.", "empty"));
   }
   const bounds = L.latLngBounds(view.bounds ?? []);
@@ -195,7 +200,7 @@ async function start() {
   if (context) map.on("moveend", () => drawContext().catch(report)).fire("moveend");
   linkRows();
   if (view.markers) {
-    draw(view, view.count);
+    draw(view, Number(canvas.dataset.total ?? view.count));
     return drawBackdrop();
   }
   map.on("moveend", () => followView(view.count).catch(report));
