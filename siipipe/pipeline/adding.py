@@ -97,7 +97,9 @@ def _propose_text(
         sheet, Rules(), table, kind, [one.label for one in profiles if one.filled]
     )
     names = semantics.name_labels()
-    if names and _is_whole_name(semantics, f"{{{names[0]}}}"):
+    if proposal.name:
+        names = []
+    elif names and _is_whole_name(semantics, f"{{{names[0]}}}"):
         proposal.name = f"{{{names[0]}}}"
     return _text(given, proposal, kind, names, reading, download)
 
@@ -134,6 +136,7 @@ def _text(
         ),
         ("address", proposal.address, ""),
         ("telephone", proposal.telephone, ""),
+        ("city", proposal.city, ""),
         ("notes", proposal.notes, ""),
     ]
     text = _comment(", ".join(download.about.values()))
@@ -147,7 +150,8 @@ def _text(
 
 
 def _account_for_the_rest(proposal: Proposal, names: list[str], reading: Reading) -> str:
-    templates = [proposal.name, proposal.address, proposal.telephone, *proposal.properties.values()]
+    templates = [proposal.name, proposal.address, proposal.telephone, proposal.city]
+    templates += proposal.properties.values()
     named = [*proposal.key, *proposal.ignore, *proposal.notes, *names]
     named += [label for template in templates for label in template_fields(template)]
     left = dict.fromkeys(reading.labels)

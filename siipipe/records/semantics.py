@@ -20,10 +20,12 @@ def property_label(name: str) -> str:
     return f"{squash(name)[-30:]}_{zlib.crc32(name.encode()):08x}"
 
 
-def default_address(labels: list[str]) -> str | None:
-    street, number, letter, colour = (
-        _first(role, labels) for role in ("street", "house_number", "house_letter", "house_colour")
-    )
+_NUMBER_ROLES = ("house_number", "house_letter", "house_colour")
+
+
+def default_address(labels: list[str], street: str | None = None) -> str | None:
+    street = street or _first("street", labels)
+    number, letter, colour = (_first(role, labels) for role in _NUMBER_ROLES)
     if street and (more := _first("street_continued", labels)):
         return f"{street}, {more}"
     if not (street and number):
@@ -55,6 +57,28 @@ class Semantics(msgspec.Struct):
     used: set[str] = set()
 
     def doubts(self) -> list[str]:
+        return [*self._unknown_category(), *self._takeovers()]
+
+    def _takeovers(self) -> list[str]:
+        """Defaults follow today's labels, as a first load would, so a change of field is told."""
+        if not self.sheet.new:
+            return []
+        earlier = [label for label in self.labels if label not in self.sheet.new]
+        defaults: dict[str, Callable[[list[str]], str | None]] = {
+            "name": lambda labels: _first("name", labels),
+            "address": default_address,
+            "telephone": default_telephone,
+            "city": lambda labels: _first("city", labels),
+        }
+        return [
+            f"With the new fields, the {setting} comes from {default(self.labels)}."
+            f' To keep it as it was, set {setting} = "{before}".'
+            for setting, default in defaults.items()
+            if getattr(self.rules, setting) is None
+            and (before := default(earlier)) not in (None, default(self.labels))
+        ]
+
+    def _unknown_category(self) -> list[str]:
         category = self.rules.category
         if not category or "{" in category or find_label(category, self.categories):
             return []
@@ -106,7 +130,21 @@ class Semantics(msgspec.Struct):
 
     def address(self) -> str:
         template = _either(self.rules.address, default_address(self.labels))
-        return template_sql(template, self._address_part)
+        parts = {label: self._address_part(label) for label in template_fields(template)}
+        numbers = [label for label in parts if any(with_role(r, [label]) for r in _NUMBER_ROLES)]
+        streets = [part for label, part in parts.items() if label not in numbers]
+        if not (numbers and streets):
+            return template_sql(template, parts.__getitem__)
+        street = f"coalesce({', '.join(reversed(streets))})"
+        for label in with_role("house_number", numbers):
+            # Some rows have the number in the street's field too.
+            parts[label] = (
+                f"CASE WHEN NOT suffix({street}, ' ' || {parts[label]}) THEN {parts[label]} END"
+            )
+        # A house number alone is no address.
+        return (
+            f"CASE WHEN {street} IS NOT NULL THEN {template_sql(template, parts.__getitem__)} END"
+        )
 
     def _text(self, wanted: str, setting: str) -> str:
         label = require_label(wanted, self.sheet.values, setting)
@@ -129,7 +167,8 @@ class Semantics(msgspec.Struct):
     def _address_part(self, label: str) -> str:
         text = self._text(label, "address")
         if with_role("house_number", [label]):
-            return f"nullif(ltrim({text}, '0'), '')"  # registers pad to 0062, and write 0 for none
+            # Registers pad to 0062, and write 0 for none. A column of numbers gives 62.0.
+            return f"nullif(regexp_replace({text}, '^0+(\\.0$)?|\\.0$', '', 'g'), '')"
         if with_role("house_colour", [label]):
             return f"CASE WHEN lower({text}) IN ('r', 'rosso') THEN 'R' END"
         return text
@@ -148,7 +187,11 @@ class Semantics(msgspec.Struct):
         if with_role("area_code", [label]):
             # A column of numbers has lost the 0 of 055. Mobile codes, 3xx, have none.
             text = f"regexp_replace({text}, '^([124-9][0-9]*|3[0-9])$', '0\\1')"
-        return f"CASE WHEN regexp_matches({text}, '[1-9]') THEN {text} END"
+        # A column of numbers gives 3335550101.0 or 3.335550101E9; in 3,34E+09 digits are lost.
+        return f"""CASE
+            WHEN regexp_full_match({text}, '[1-9]([0-9]*\\.0|\\.[0-9]+E[0-9]+)')
+                THEN try_cast(try_cast({text} AS DOUBLE) AS BIGINT)::VARCHAR
+            WHEN regexp_matches({text}, '[1-9]') AND NOT contains({text}, 'E+') THEN {text} END"""
 
     def _note(self) -> str:
         labels = default_notes(self.labels) if self.rules.notes is None else self.rules.notes

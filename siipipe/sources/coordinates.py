@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import product
 
 import msgspec
 from duckdb import DuckDBPyConnection
@@ -24,7 +26,7 @@ def _axis(names: str, anywhere: str = "(?!)") -> re.Pattern[str]:
     return re.compile(f"{anywhere}|(?<![a-z])(?:{names})(?![a-z])|{joined}", re.IGNORECASE)
 
 
-_LON, _LAT = _axis("long?|lng", "longit"), _axis("lat", "latit")
+_LON, _LAT = _axis("long?|lng", "longit|l(ä|ae)ngengrad"), _axis("lat", "latit|breitengrad")
 _AXES = [
     (_LON, _LAT),
     (_axis("x"), _axis("y")),
@@ -99,8 +101,22 @@ def labelled_pairs(labels: Sequence[str]) -> list[tuple[str, str]]:
     for x_axis, y_axis in _AXES:
         xs = [label for label in labels if x_axis.search(label) and not y_axis.search(label)]
         ys = [label for label in labels if y_axis.search(label) and not x_axis.search(label)]
-        pairs += zip(xs, ys, strict=False)
+        pairs += zip(xs, ys, strict=True) if len(xs) == len(ys) else _neighbours(xs, ys, labels)
     return list(dict.fromkeys(pairs))
+
+
+def _neighbours(xs: list[str], ys: list[str], labels: Sequence[str]) -> list[tuple[str, str]]:
+    """A spare label means something else, as `Longitud` may a length. A pair stands together."""
+    pairs = sorted(
+        product(xs, ys), key=lambda pair: abs(labels.index(pair[0]) - labels.index(pair[1]))
+    )
+    return pairs[: min(len(xs), len(ys))]
+
+
+@lru_cache(maxsize=256)
+def degree_labels(labels: tuple[str, ...]) -> tuple[str, str] | None:
+    """The pair that is plainly labelled as longitude and latitude, if there is one."""
+    return next((pair for pair in labelled_pairs(labels) if _LAT.search(pair[1])), None)
 
 
 def stated_candidate(fields: Fields, options: ReadOptions) -> Candidate:

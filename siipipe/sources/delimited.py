@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -13,7 +13,15 @@ from duckdb import DuckDBPyConnection
 
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import ReadOptions
-from siipipe.sources.header import HEAD_ROWS, Row, check_header, header_index, reads_as_labels
+from siipipe.sources.header import (
+    HEAD_ROWS,
+    Row,
+    check_header,
+    filled,
+    header_cells,
+    header_index,
+    reads_as_labels,
+)
 from siipipe.sources.table import (
     Table,
     blank_positions,
@@ -28,12 +36,14 @@ from siipipe.sources.tidy_csv import store_tidy_rows
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_TAIL_BYTES = 2**14
 _MAX_VALUE_CHARACTERS = 2**28  # a region's outline as WKT is far over the csv module's default
 
 
 def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) -> Table:
     csv.field_size_limit(_MAX_VALUE_CHARACTERS)
-    encoding = _encoding(path, options.encoding)
+    data = path.read_bytes()
+    encoding = _encoding(data, options.encoding)
     with path.open(encoding=encoding) as file:
         first_lines = list(islice(file, 10 * HEAD_ROWS))
         if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
@@ -47,17 +57,43 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
             raise SiipipeError("the file is empty. Check the source's address.")
         index = header_index(head)
         warnings = check_header(head, index, "line")
-        header = head[index][1]
+        header = header_cells(head, index)
         labels = usable_labels(header, options.limits)
+        # Judged from the bytes, so that an ordinary table costs no further query.
+        header_line = "".join(first_lines[head[index][0] - 1 : head[index][0]]).strip()
+        may_repeat = (
+            data.count(header_line.encode(encoding, "ignore").removeprefix(_mark(encoding))) != 1
+        )
+        last_cells = _last_cells(data[-_TAIL_BYTES:].decode(encoding, "ignore"), separator)
+        del data
         is_utf8 = encoding == "utf_8_sig"
         if not (is_utf8 and store_tidy_rows(con, path, separator, head[index][0], len(header))):
             records = _records(chain(head[index + 1 :], rows), len(header), parser)
             store_rows(con, len(header), records)
+    warnings += parser.warnings()
+    if (may_repeat or _may_be_footer(last_cells, len(header))) and not options.as_published:
+        from siipipe.sources.footer import drop_other_rows
+
+        warnings += drop_other_rows(con, header, "line")
     return Table("CSV", labels, "line", warnings=warnings, unlabelled=blank_positions(header))
 
 
-def _encoding(path: Path, stated: str | None) -> str:
-    data = path.read_bytes()
+def _may_be_footer(cells: list[str], width: int) -> bool:
+    """Only a last row like this is worth a query."""
+    return 2 * filled(cells) <= width or "tot" in "".join(cells).lower()
+
+
+def _mark(encoding: str) -> bytes:
+    """The byte-order mark that encoding any text puts first."""
+    return "".encode(encoding)
+
+
+def _last_cells(tail: str, separator: str) -> list[str]:
+    last_line = tail.rstrip(f'{separator}" \r\n\x1a').splitlines()[-1:]
+    return [cell.strip('" ') for line in last_line for cell in line.split(separator)]
+
+
+def _encoding(data: bytes, stated: str | None) -> str:
     encoding = detect_encoding(data, stated)
     if not stated and not encoding.startswith("utf") and has_utf8_accents(data):
         raise SiipipeError(
@@ -73,33 +109,55 @@ class _Parser:
     def __init__(self, lines: Iterable[str], separator: str) -> None:
         self.separator = separator
         self.last_line = ""
-        self._reader = csv.reader(
-            self._remember(lines), delimiter=separator, skipinitialspace=True, strict=True
-        )
+        self._lines = iter(lines)
+        self._row_lines: list[str] = []
+        self._given_back: deque[str] = deque()
+        self._unclosed: list[int] = []
 
-    def _remember(self, lines: Iterable[str]) -> Iterator[str]:
-        for line in lines:
+    def warnings(self) -> list[str]:
+        return [
+            f"line {line} opens a quote and does not close it; it is read as one row"
+            for line in self._unclosed[:10]
+        ]
+
+    def _remember(self) -> Iterator[str]:
+        again = (self._given_back.popleft() for _ in range(len(self._given_back)))
+        for line in chain(again, self._lines):
             # Padding from fixed-width exports, a second byte-order mark, and DOS's end of file.
             self.last_line = line.replace("\0", "").strip("\ufeff\x1a")
+            self._row_lines.append(self.last_line)
             yield self.last_line
 
     def rows(self) -> Iterator[Row]:
-        reader, start = self._reader, 1
+        lines, start = self._row_lines, 1
+        row: list[str] = []
         while True:
             try:
-                for row in reader:
-                    if reader.line_num > start:
+                for row in csv.reader(
+                    self._remember(), delimiter=self.separator, skipinitialspace=True, strict=True
+                ):
+                    if len(lines) > 1:
                         self._refuse_swallowed_rows(row, start)
                     if any(cells := list(map(str.strip, row))):
                         yield start, cells
-                    start = reader.line_num + 1
+                    start += len(lines)
+                    lines.clear()
                 return
             except csv.Error as error:
-                # Forgiven over several lines, a stray quote would swallow the rows between.
-                if reader.line_num > start or "expected after" not in str(error):
-                    raise cut_short(f"the quote opened on line {start} is not closed") from None
-                yield start, self._split_with_stray_quotes()
+                if len(lines) > 1 or "expected after" not in str(error):
+                    self._give_back_rows(len(row), start)
+                yield start, self._split_with_stray_quotes(lines[0])
                 start += 1
+                lines.clear()
+
+    def _give_back_rows(self, width: int, start: int) -> None:
+        """An open quote is a slip, not a cut, if all the lines that it runs over are whole rows."""
+        lines = self._row_lines
+        widths = [line.count(self.separator) + 1 for line in lines if line.strip()]
+        if width < 3 or len(widths) < 2 or widths[0] != width or min(widths) < width:
+            raise cut_short(f"the quote opened on line {start} is not closed") from None
+        self._given_back.extendleft(reversed(lines[1:]))
+        self._unclosed.append(start)
 
     def _refuse_swallowed_rows(self, row: list[str], start: int) -> None:
         """Two stray quotes make one value of the rows between. Each line is then a whole row."""
@@ -110,9 +168,9 @@ class _Parser:
                 " Tell its publisher, or correct a copy and make that the source."
             )
 
-    def _split_with_stray_quotes(self) -> list[str]:
+    def _split_with_stray_quotes(self, line: str) -> list[str]:
         """Read `"Bar "Sport" Roma"`: only a quote beside a separator ends a value."""
-        gap, line = re.escape(self.separator), self.last_line.rstrip("\n") + self.separator
+        gap, line = re.escape(self.separator), line.rstrip("\n") + self.separator
         cells = re.findall(f' *(?:"(.*?)" *|([^{gap}]*)){gap}', line)
         return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in cells]
 
@@ -162,7 +220,10 @@ def _records(rows: Iterable[Row], width: int, parser: _Parser) -> Iterator[list[
     # Some exporters leave out every row's trailing blanks; then a short row proves nothing.
     ends_in_row = not parser.last_line.endswith("\n") and parser.last_line.strip()
     if ends_in_row and short_widths[len(cells)] == 1:
-        raise cut_short(f"line {line}, the last, has {len(cells)} of {width} values")
+        from siipipe.sources.footer import is_note
+
+        if not is_note(cells):
+            raise cut_short(f"line {line}, the last, has {len(cells)} of {width} values")
     if 2 * len(long_lines) > count:
         raise SiipipeError(
             f"most rows, such as line {long_lines[0]}, have more values than the header's {width}."

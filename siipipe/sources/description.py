@@ -203,6 +203,8 @@ def _bold_pairs(line: str) -> list[tuple[str, str]]:
 
 
 def _plain_pair(line: str) -> list[tuple[str, str]]:
+    if line.startswith("**"):  # uMap's bold
+        line = line.replace("**", "", 2)
     match = _PLAIN_LABEL.match(_plain(line))
     return [(match[1], match.string[match.end() :].strip())] if match else []
 

@@ -15,16 +15,26 @@ _MEASUREMENT = re.compile(r"-?\d+[.,]\d{3,}")
 
 def header_index(head: Sequence[Row]) -> int:
     """Which of these non-empty rows is the header. Those above it are a title or notes."""
-    fullest = max(_filled(cells) for _, cells in head)
-    index = next(n for n, (_, cells) in enumerate(head) if 2 * _filled(cells) > fullest)
+    fullest = max(filled(cells) for _, cells in head)
+    index = next(n for n, (_, cells) in enumerate(head) if 2 * filled(cells) > fullest)
     if index and not reads_as_labels(head[index][1]):
         # The sparse row above is then a header with many blanks, unless it is a lone title.
         above = head[index - 1][1]
-        if _filled(above) > 1 or not above[0]:
+        if filled(above) > 1 or not above[0]:
             return index - 1
     while index + 1 < len(head) and _is_title(head[index], head[index + 1]):
         index += 1
     return index
+
+
+def header_cells(head: Sequence[Row], index: int) -> list[str]:
+    """In a header of two rows, the labels that span both are in the upper one."""
+    (number, cells), (upper_number, upper) = head[index], head[index - 1]
+    pairs = list(zip(cells, upper, strict=False))
+    is_upper_half = index and upper_number == number - 1 and len(upper) == len(cells)
+    if is_upper_half and sum(bool(above and not own) for own, above in pairs) > 1:
+        return [own or above for own, above in pairs]
+    return cells
 
 
 def reads_as_labels(cells: list[str]) -> bool:
@@ -39,13 +49,14 @@ def check_header(head: Sequence[Row], index: int, place: str) -> list[str]:
             f"{place} {number} should name the columns, but holds the value `{value}`."
             " Add a header row above it."
         )
+    above = head[: index - (header_cells(head, index) != cells)]
     return [
         f"{place} {number} is above the header and is not a record: {' '.join(cells).strip()[:80]}"
-        for number, cells in head[:index]
+        for number, cells in above
     ]
 
 
-def _filled(cells: list[str]) -> int:
+def filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
@@ -54,8 +65,6 @@ def _is_title(row: Row, below: Row) -> bool:
     (number, cells), (next_number, next_cells) = row, below
     if any(map(_LATITUDE.fullmatch, next_cells)) and not any(map(_LATITUDE.fullmatch, cells)):
         return True
-    if _filled(next_cells) <= _filled(cells) or not reads_as_labels(next_cells):
+    if filled(next_cells) <= filled(cells) or not reads_as_labels(next_cells):
         return False
-    return (
-        len(cells) < _filled(next_cells) or next_number > number + 1 or not reads_as_labels(cells)
-    )
+    return len(cells) < filled(next_cells) or next_number > number + 1 or not reads_as_labels(cells)

@@ -34,6 +34,8 @@ _GEOMETRY = r"""coalesce(
     try(st_geomfromgeojson(regexp_replace(geometry, '"(-?[\d.]+)"', '\1', 'g')))
 )"""
 _EXPORTERS_ID = re.compile(r"\d+|.+\.(\d+|fid-.*)")
+# Overpass and Opendatasoft keep a record's own fields, or a way's position, in these members.
+_ENVELOPES = ("tags", "center", "fields")
 _MAX_WRAPPERS = 3  # as in {"result": {"records": [...]}}
 
 
@@ -105,10 +107,25 @@ def _record_lists(
             yield name, _LIST.decode(members["features"]), members
         elif {"geometry", "properties"} <= members.keys():
             yield name, [Raw(bytes(value))], members
+        elif columns := _socrata_columns(members):
+            yield name, _LIST.decode(members["data"]), {"fields": columns}
         else:
             for key, member in members.items():
                 if key not in ("fields", "links"):
                     yield from _record_lists(member, key, members, depth - 1)
+
+
+def _socrata_columns(members: dict[str, Raw]) -> Raw | None:
+    """Socrata's rows.json describes its columns apart, and gives each record as a list."""
+    if members.keys() != {"meta", "data"}:
+        return None
+    try:
+        columns = msgspec.json.decode(members["meta"])["view"]["columns"]
+        # Its own columns, such as `:id`, would clash with the publisher's by their names.
+        names = [one["fieldName" if one["id"] == -1 else "name"] for one in columns]
+    except (KeyError, TypeError):
+        return None
+    return Raw(msgspec.json.encode(names))
 
 
 def _opens(value: bytes | Raw, bracket: str) -> bool:
@@ -134,7 +151,9 @@ def _read(
         if "features" in holder or {"geometry", "properties"} <= first.keys():
             return _read_geojson(con, items, about, limits)
         labels = _store(con, _plain_records(items, about.get("fields"), limits), limits)
-        return Table("JSON", labels, "record")
+        is_socrata = ":sid" in labels
+        generated = [label for label in labels if is_socrata and label.startswith(":")]
+        return Table("JSON", labels, "record", generated=generated)
 
 
 def _read_geojson(
@@ -172,7 +191,16 @@ def _plain_records(items: list[Raw], declared: Any, limits: Limits) -> Iterator[
             item = dict(zip(map(str, names), item, strict=True))
         if not isinstance(item, dict):
             raise SiipipeError(f"record {number} is not a JSON object. Tell its publisher.")
-        yield dict(_flattened(item, "", limits.max_nesting)), None
+        yield dict(_flattened(_unwrapped(item), "", limits.max_nesting)), None
+
+
+def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
+    if "recordid" not in item and item.get("type") not in ("node", "way", "relation"):
+        return item
+    for envelope in _ENVELOPES:
+        if isinstance(inner := item.get(envelope), dict):
+            item |= {key: inner.pop(key) for key in list(inner) if key not in item}
+    return item
 
 
 def _flattened(item: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:

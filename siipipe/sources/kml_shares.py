@@ -77,6 +77,8 @@ class Share:
                 known.update(fields)
             if stated:
                 position = locate(ONE_POINT, [self._stated_point(fields)], projection)
+            elif not form.parts and (point := _point_in(fields)):
+                position = locate(ONE_POINT, [point], projection)
             else:
                 position = locate(form.parts, texts[form.coordinates_at :], projection)
             row = [self.count, f"{member}placemark {number}", *position, *map(fields.get, labels)]
@@ -99,6 +101,14 @@ class Share:
         check_width(len(self.labels) + len(labels), member, self._options)
         self.labels += labels
         self.first_seen += [self.count] * len(labels)
+
+
+def _point_in(fields: dict[str, str]) -> str | None:
+    """Google My Maps exports no geometry for a table that it has placed by address."""
+    from siipipe.sources.coordinates import degree_labels
+
+    axes = [fields[label].replace(",", ".") for label in degree_labels(tuple(fields)) or ()]
+    return ",".join(axes) if axes and all(axes) else None
 
 
 def check_width(count: int, member: Path, options: ReadOptions) -> None:

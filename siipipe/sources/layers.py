@@ -32,7 +32,7 @@ def choose_layer(layers: list[Layer], wanted: str | None) -> tuple[Layer, list[s
     if wanted is not None:
         return _named(layers, wanted), []
     filled = [layer for layer in layers if layer.size] or layers[:1]
-    chosen = _plain_choice(filled)
+    chosen = _transit_stops(filled) or _plain_choice(filled)
     if chosen is None:
         raise SiipipeError(
             f"there are several tables: {_names(filled)}."
@@ -62,6 +62,12 @@ def _plain_choice(layers: list[Layer]) -> Layer | None:
     if largest.has_positions or largest.size >= _DWARFS * sum(layer.size for layer in rest):
         return largest
     return None
+
+
+def _transit_stops(layers: list[Layer]) -> Layer | None:
+    """Of a GTFS feed's tables, only the stops are places."""
+    by_name = {layer.name: layer for layer in layers}
+    return by_name.get("stops.txt") if "stop_times.txt" in by_name else None
 
 
 def _names(layers: list[Layer]) -> str:

@@ -177,7 +177,7 @@ def _check_system(middle: tuple[float, float], projection: Projection | None) ->
 
 
 def _final_query(name: str, area: Box, is_in_italy: bool) -> str:
-    """Among Italian records, one with a zero or with its axes swapped is plainly a slip."""
+    """Among Italian records, one with a zero, or with swapped or equal axes, is a slip."""
     return f"""
         SELECT
             if(position_problem IS NULL, {_plain_decimal("x")}, NULL) AS lon,
@@ -193,6 +193,7 @@ def _final_query(name: str, area: Box, is_in_italy: bool) -> str:
                     THEN 'its position is out of range'
                 WHEN {is_in_italy} AND {ITALY.holds_sql("y", "x")}
                     THEN 'its longitude and latitude look swapped'
+                WHEN {is_in_italy} AND x = y THEN 'its longitude and latitude are the same'
             END AS position_problem
             FROM {name}
         )"""

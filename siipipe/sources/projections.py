@@ -86,4 +86,9 @@ def crs_advice(x: float, y: float) -> str:
             if ITALY.holds(lon, lat)
         ][:1]
     advice = "Set `crs` (or give --crs) to the EPSG code of the publisher's system."
+    if not lines and x == int(x) and y == int(y):
+        return (
+            f"{advice} If they are degrees whose decimal point a spreadsheet has lost"
+            " (`43.775.801`), tell the publisher."
+        )
     return f"{advice} Likely ones:{''.join(lines)}" if lines else advice

@@ -23,7 +23,8 @@ from python_calamine import (
 from siipipe.errors import SiipipeError
 from siipipe.sources.contract import Limits, ReadOptions
 from siipipe.sources.coordinates import labelled_pairs
-from siipipe.sources.header import HEAD_ROWS, Row, check_header, header_index
+from siipipe.sources.footer import drop_other_rows
+from siipipe.sources.header import HEAD_ROWS, Row, check_header, header_cells, header_index
 from siipipe.sources.layers import BYTES_PER_VALUE, Layer
 from siipipe.sources.table import Table, blank_positions, clean, store_rows, usable_labels
 
@@ -34,7 +35,7 @@ def workbook_layers(path: Path, options: ReadOptions) -> list[Layer]:
         # Given a path, the library would go by its extension.
         book = CalamineWorkbook.from_filelike(BytesIO(path.read_bytes()))
         return [
-            _layer(book, about, kind, options.limits)
+            _layer(book, about, kind, options)
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet
         ]
@@ -57,29 +58,33 @@ def _kind(path: Path, limits: Limits) -> str:
         return "ODS" if "content.xml" in archive.namelist() else "XLSX"
 
 
-def _layer(book: CalamineWorkbook, about: SheetMetadata, kind: str, limits: Limits) -> Layer:
+def _layer(book: CalamineWorkbook, about: SheetMetadata, kind: str, options: ReadOptions) -> Layer:
     sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
     head = list(islice(_rows(sheet), HEAD_ROWS))
     return Layer(
         sheet.name,
-        partial(_read_sheet, sheet=sheet, kind=kind, limits=limits),
+        partial(_read_sheet, sheet=sheet, kind=kind, options=options),
         size=sheet.height * sheet.width * BYTES_PER_VALUE if head else 0,
         has_positions=bool(head and labelled_pairs(head[header_index(head)][1])),
         is_hidden=about.visible != SheetVisibleEnum.Visible,
     )
 
 
-def _read_sheet(con: DuckDBPyConnection, sheet: CalamineSheet, kind: str, limits: Limits) -> Table:
+def _read_sheet(
+    con: DuckDBPyConnection, sheet: CalamineSheet, kind: str, options: ReadOptions
+) -> Table:
     rows = _rows(sheet)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise SiipipeError(f"the sheet `{sheet.name}` is empty. Check the source and `layer`.")
     index = header_index(head)
     warnings = check_header(head, index, "row")
-    header = head[index][1]
-    labels = usable_labels(header, limits)
+    header = header_cells(head, index)
+    labels = usable_labels(header, options.limits)
     records = ([number, None, None, *cells] for number, cells in chain(head[index + 1 :], rows))
     store_rows(con, len(labels), records)
+    if not options.as_published:
+        warnings += drop_other_rows(con, header, "row")
     return Table(kind, labels, "row", unlabelled=blank_positions(header), warnings=warnings)
 
 

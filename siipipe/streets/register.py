@@ -45,6 +45,7 @@ def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
         take(find_label(columns, role))
         for role in ("code", "name", "town", "town_code", "house_number", "number_suffix")
     )
+    colours = take(find_label(columns, "number_colour"))
     if not any(codes) or not any(names):
         raise SiipipeError(
             "a street register needs a column of street codes (such as `code`, `COD_TOP` or"
@@ -56,16 +57,22 @@ def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
             code,
             _full_name(kind, name),
             town or town_code,
-            f"{number}/{suffix}" if number and suffix else number,
+            _house_number(number, suffix, colour),
             float(lon) if (lon := row[-2]) else None,
             float(lat) if (lat := row[-1]) else None,
         )
-        for code, kind, name, town, town_code, number, suffix, row in zip(
-            codes, types, names, towns, town_codes, numbers, suffixes, table, strict=True
+        for code, kind, name, town, town_code, number, suffix, colour, row in zip(
+            codes, types, names, towns, town_codes, numbers, suffixes, colours, table, strict=True
         )
         if code and name
     }
     return sorted(_with_unique_codes(register), key=repr)
+
+
+def _house_number(number: str | None, suffix: str | None, colour: str | None) -> str | None:
+    """In Florence and Genoa, red 12 is another door than black 12, and may be far from it."""
+    whole = f"{number}/{suffix}" if number and suffix else number
+    return f"{whole} R" if whole and colour and colour.upper() in ("R", "ROSSO") else whole
 
 
 def _type_label(columns: dict[str, list[str | None]]) -> str | None:

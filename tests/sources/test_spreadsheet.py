@@ -1,4 +1,5 @@
 from datetime import date, datetime
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -95,3 +96,31 @@ def test_a_cut_or_oversized_workbook_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(SiipipeError, match="cut short"):
         read(path)
+
+
+def test_an_xls_file_with_a_title_a_total_and_a_note():
+    result = read(Path(__file__).with_name("museums.xls"))
+    assert (result.reading.format, len(result.fields)) == ("XLS", 6)
+    assert (result.fields[0]["Civico"], result.points[0]) == ("12", ("11.2411", "43.7712"))
+    assert [warning.split(" is ")[0] for warning in result.reading.warnings] == [
+        "row 1",
+        "row 10",
+        "row 12",
+    ]
+
+
+def test_an_ods_file_padded_to_the_end_of_the_sheet(tmp_path):
+    def ods_cell(value):
+        kind = "string" if isinstance(value, str) else f'float" office:value="{value}'
+        opening = f'<table:table-cell office:value-type="{kind}">'
+        return f"{opening}<text:p>{value}</text:p></table:table-cell>"
+
+    padding = '<table:table-cell table:number-columns-repeated="1021"/></table:table-row>'
+    rows = "".join(f"<table:table-row>{''.join(map(ods_cell, row))}{padding}" for row in PLACES)
+    rows += f'<table:table-row table:number-rows-repeated="1048574">{padding}'
+    with ZipFile(tmp_path / "download", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Dati">{rows}</table:table>')
+    result = read(tmp_path / "download")
+    assert (result.reading.format, result.points) == ("ODS", [("11.25", "43.77")])

@@ -1,0 +1,95 @@
+"""Leaves out the rows of a table that are not records: totals, footnotes and a repeated header."""
+
+import re
+from itertools import takewhile
+
+from duckdb import DuckDBPyConnection
+
+from siipipe import sql
+from siipipe.sources.header import Row, filled
+from siipipe.sources.table import RAW_TABLE
+
+_FOOT_ROWS = 20
+_MIN_ADDENDS = 3
+# Patterns are compiled on first use, since most tables have no footer.
+_TOTAL = r"(?i)(sub-?)?total[eis]\b|(grand |sub-?)total\b|total:|tot\."
+_NOTE = (
+    r"(?i)\(?\*|\(\d\) |©|n\.b\.|(font[ei]|sources?|not[ae]s?|nb|legenda?|licen[zcs][ae]) ?:"
+    r"|(dati )?aggiornat[io] al? |ultimo aggiornamento|last updated|\(\d+ (rows?|righe)\)"
+)
+_AMOUNT = r"[-\d€% ]+([.,]\d{1,3})*[€% ]*"  # a coordinate has more decimals
+
+
+def is_note(cells: list[str]) -> bool:
+    return filled(cells) == 1 and bool(re.match(_NOTE, "".join(cells)))
+
+
+def drop_other_rows(con: DuckDBPyConnection, header: list[str], place: str) -> list[str]:
+    """Delete them from RAW_TABLE, and give the warnings."""
+    return _drop_repeated_header(con, header, place) + _drop_footer(con, len(header), place)
+
+
+def _drop_footer(con: DuckDBPyConnection, width: int, place: str) -> list[str]:
+    """Delete the totals and notes under the last record, and warn of each."""
+    last = con.execute(
+        f"SELECT ordinal, {_columns(width)} FROM {RAW_TABLE} ORDER BY 1 DESC LIMIT {_FOOT_ROWS}"
+    ).fetchall()
+    rows = [(number, [cell or "" for cell in cells]) for number, *cells in last]
+    foot = list(takewhile(lambda row: filled(row[1]) == 1 or _is_total(con, row), rows))
+    if len(foot) == len(rows):
+        return []  # nothing sets these apart from records
+    # A lone value may be a record's name, unless it comes under a total or a note.
+    while foot and not (is_note(foot[-1][1]) or _is_total(con, foot[-1])):
+        foot.pop()
+    if foot:
+        con.execute(f"DELETE FROM {RAW_TABLE} WHERE ordinal >= {foot[-1][0]}")
+    return [
+        f"{place} {number} is a total or a note, and not a record: {_text(cells)}"
+        for number, cells in reversed(foot)
+    ]
+
+
+def _drop_repeated_header(con: DuckDBPyConnection, header: list[str], place: str) -> list[str]:
+    """Tables that were pasted together, or made for print, have the header again further down."""
+    if filled(header) < 2:
+        return []
+    same = " AND ".join(
+        f"coalesce(f{n}, '') = {sql.literal(label)}" for n, label in enumerate(header)
+    )
+    found = con.execute(f"DELETE FROM {RAW_TABLE} WHERE {same} RETURNING ordinal").fetchall()
+    numbers = ", ".join(str(number) for (number,) in sorted(found)[:10])
+    more = f" and {len(found) - 10} more" if found[10:] else ""
+    return [f"the header is repeated, and is not a record: {place} {numbers}{more}"] * bool(found)
+
+
+def _is_total(con: DuckDBPyConnection, row: Row) -> bool:
+    """Amounts with at most one caption, which says so; or else one of them is its column's sum."""
+    number, cells = row
+    captions = [cell for cell in cells if cell and not re.fullmatch(_AMOUNT, cell)]
+    if len(captions) > 1:
+        return False
+    if captions and re.match(_TOTAL, captions[0]):
+        return True
+    # `Total` is also a filling station, which has no amount after its name.
+    if captions and captions[0].lower() == "total" and any(cells[cells.index(captions[0]) + 1 :]):
+        return True
+    amounts = {n: cell for n, cell in enumerate(cells) if re.fullmatch(r"[0-9]{1,15}", cell)}
+    if not amounts or 2 * filled(cells) > len(cells):
+        return False
+    sums = " OR ".join(
+        f"(sum(try_cast(f{n} AS BIGINT)) = {amount}"
+        f" AND count_if(try_cast(f{n} AS BIGINT) > 0) >= {_MIN_ADDENDS})"
+        for n, amount in amounts.items()
+        if n  # the first column is more likely a code
+    )
+    return bool(
+        sums and sql.scalar(con, f"SELECT {sums} FROM {RAW_TABLE} WHERE ordinal < {number}")
+    )
+
+
+def _columns(width: int) -> str:
+    return ", ".join(f"f{n}" for n in range(width))
+
+
+def _text(cells: list[str]) -> str:
+    return " ".join(" ".join(cells).split())[:80]
