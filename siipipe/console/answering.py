@@ -73,21 +73,9 @@ def check_is_local(query: str) -> None:
                 raise SiipipeError(
                     "This endpoint is read-only. It answers SELECT, ASK, CONSTRUCT and DESCRIBE."
                 ) from None
-            raise _unreadable(error) from None
+            raise invalid_query(error) from None
         except RuntimeError as error:
             raise SiipipeError(f"This endpoint takes only standard SPARQL: {error}") from None
-
-
-def _unreadable(error: SyntaxError) -> SiipipeError:
-    """The parser lists every character that could have come next, which helps nobody."""
-    place = re.match(r"error at (\d+):(\d+)", error.msg)
-    if not place:
-        return invalid_query(error)
-    is_prefix = "Prefix not found" in error.msg
-    return SiipipeError(
-        f"The query is not valid SPARQL, at or before line {place[1]}, column {place[2]}."
-        + (" A prefix there is unknown: declare it with `PREFIX`." if is_prefix else "")
-    )
 
 
 def _snapshot(workspace: Workspace, folder: Path) -> Workspace:

@@ -28,4 +28,4 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except SiipipeError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None

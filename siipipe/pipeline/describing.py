@@ -9,8 +9,9 @@ from siipipe.pipeline.street_linking import link_streets
 from siipipe.records.problems import Problem, find_problem
 from siipipe.records.semantics import Semantics
 from siipipe.sources.contract import SOURCE_TABLE
-from siipipe.sql import literal
+from siipipe.sql import literal, scalar
 from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
+from siipipe.streets.register import find_label
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -24,15 +25,17 @@ def describe_records(semantics: Semantics, setup: Setup) -> list[Problem]:
         CREATE OR REPLACE VIEW described AS
         SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
             {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
-            {sheet.edits_json(semantics.properties())} AS edits
+            {sheet.edits_json(semantics.properties())} AS edits,
+            {_town_code(semantics)} AS town_code
         FROM {SOURCE_TABLE};
         CREATE OR REPLACE TABLE addresses AS
-        SELECT ordinal, fullAddress AS address, city AS town, lon::DOUBLE AS lon, lat::DOUBLE AS lat
+        SELECT ordinal, fullAddress AS address, coalesce(city, town_code) AS town,
+            lon::DOUBLE AS lon, lat::DOUBLE AS lat
         FROM described SEMI JOIN keys USING (ordinal)""")
     link_streets(con, setup)
     con.execute(f"""
         CREATE OR REPLACE TABLE edition AS
-        SELECT key, described.* EXCLUDE (city, province, lon, lat),
+        SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
             coalesce(city, {literal(setup.recipe.city)}) AS city,
             coalesce(province, {literal(setup.recipe.province)}) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
@@ -44,6 +47,17 @@ def describe_records(semantics: Semantics, setup: Setup) -> list[Problem]:
         LEFT JOIN street_links AS link USING (ordinal)""")
     con.execute(f"DROP TABLE {SOURCE_TABLE}")
     return _record_problems(con)
+
+
+def _town_code(semantics: Semantics) -> str:
+    """A regional list may give only codes. One code throughout says nothing, unlike a name."""
+    label = find_label(semantics.labels, "town_code")
+    if not label:
+        return "NULL"
+    sheet = semantics.sheet
+    code = f"nullif(regexp_extract({sheet.values[label]}, '^([A-Z][0-9]{{3}}|[0-9]{{4,6}})$'), '')"
+    has_several = scalar(sheet.con, f"SELECT min({code}) <> max({code}) FROM {SOURCE_TABLE}")
+    return code if has_several else "NULL"
 
 
 _UNLINKED = {

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from siipipe import sql
-from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.errors import SiipipeError
 from siipipe.record_table import DERIVED_COLUMNS, changes_sql, live_sql
 from siipipe.records.changes import compare
 from siipipe.records.distance import distance_m
@@ -120,8 +120,10 @@ def record_life(process: Process, key: str) -> list[Row]:
         else:
             near = f"ORDER BY jaro_similarity(key, {sql.literal(key)}) DESC LIMIT 3"
             keys = con.execute(f"SELECT DISTINCT key FROM ({changes}) {near}").fetchall()
-            hint = did_you_mean(key, [known for (known,) in keys])
-            raise SiipipeError(f"{process.name} has never had a record `{key}`. {hint}")
+            raise SiipipeError(
+                f"{process.name} has never had a record `{key}`."
+                f" The nearest keys are: {', '.join(known for (known,) in keys)}."
+            )
     return [
         {"version": row["version"], "change": row["change"]}
         | change_entry(old if row["change"] == "modified" else None, row)

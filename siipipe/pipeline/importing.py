@@ -12,7 +12,7 @@ from siipipe.pipeline.repair import MAPPING_STEPS, Action
 from siipipe.pipeline.runs import Archived, Run, perform
 from siipipe.pipeline.slimming import slim
 from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import newest_edition, version_time
+from siipipe.workspace.versions import Edition, newest_edition, version_time
 
 # 2014-05-12T10:33:11.123, 2024-08-19T110918Z, 20240819 and 2015_03/17/09/4512 all fit.
 _DATE = re.compile(
@@ -114,6 +114,10 @@ def replay(
                 outcome = run.summary()
             except SiipipeError as error:
                 outcome = error
+        if isinstance(outcome, parsing.HeldByGuard) and download != downloads[-1]:
+            # The usual advice to approve it will not hold once the next one is in.
+            objections = "; ".join(Edition(process.held).manifest.objections)
+            outcome = SiipipeError(f"held back by the guard, and passed over: {objections}.")
         with process.lock():
             slim(process)
         yield download, outcome

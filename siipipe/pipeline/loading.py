@@ -46,7 +46,8 @@ def load(run: Run, *, replace: bool = False) -> Receipt:
     slim(process)
     if on_hold:
         return Receipt(
-            f"on hold, so not loaded until `siipipe release {process.name}`",
+            f"{f'live graph: {news}; ' if news else ''}on hold, so nothing new is loaded until"
+            f" `siipipe release {process.name}`",
             is_news=True,
             is_tried=bool(target),
         )

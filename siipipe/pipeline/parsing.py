@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -107,6 +108,8 @@ def _take_in(run: Run, arrival: Arrival) -> str | None:
     )
     if not manifest:
         return None
+    for warning in manifest.warnings:
+        logging.getLogger(__name__).warning("%s: %s", run.process.name, warning)
     return f"{manifest.counts}{' (new recipe)' if 'recipe' in manifest.cause else ''}"
 
 

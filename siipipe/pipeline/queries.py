@@ -7,6 +7,7 @@ from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat
 
 from siipipe.prefixes import PREFIXES
 from siipipe.stores.opening import open_triples
+from siipipe.stores.sparql_text import check_query
 from siipipe.workspace.layout import Workspace
 
 
@@ -19,6 +20,7 @@ def with_prefixes(sparql: str) -> str:
 
 def write_answer(workspace: Workspace, sparql: str, out: IO[bytes], media_type: str) -> bool:
     """Write results in `media_type`, or a graph as N-Triples. Says whether it was a graph."""
+    check_query(sparql)  # as it was written, so that a fault's column is right
     with open_triples(workspace) as store:
         answer = store.query(with_prefixes(sparql))
         try:

@@ -116,7 +116,7 @@ def remove(process: Process) -> None:
         write_feed(process, None)
         process.current.unlink(missing_ok=True)
         with control_tables(workspace) as database:
-            database.update_process(process.name, loaded_version=None)
+            database.update_process(process.name, loaded_version=None, last_load=None, triples=0)
 
 
 def _disable(process: Process) -> None:

@@ -80,6 +80,8 @@ def _status(process: Process, row: Row, failures: list[Row]) -> Status:
     status.state = _state(process, settings, status, failures)
     if failures:
         status.message = f"{failures[-1]['step']}: {failures[-1]['message']}"
+    elif status.state == "fine" and status.loaded_version != status.version:
+        status.message = f"Its newest version is not loaded yet: `siipipe run {process.name}`."
     if settings.enabled:
         status.next_run = iso_time(_next_run(settings, status, failures))
     return status

@@ -18,6 +18,7 @@ from siipipe.record_table import latest_sql
 from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
+from siipipe.wording import counted
 from siipipe.workspace.layout import Process, Workspace
 from siipipe.workspace.versions import (
     Edition,
@@ -72,7 +73,9 @@ def _record_faults(con: DuckDBPyConnection, process: Process, history: list[Edit
     names = [edition.name for edition in history]
     with open_records(process.workspace) as store:
         if missing := sorted(set(names) - store.versions(process.name)):
-            return [f"the record store lacks version {name}" for name in missing]
+            return [
+                f"the record store lacks {counted(len(missing), 'version')}: {', '.join(missing)}"
+            ]
         faults = []
         # Each version alone, so that a fault in a value that was later replaced is found too.
         for edition in history:

@@ -36,6 +36,7 @@ from siipipe.sources.tidy_csv import store_tidy_rows
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"\n]+"\s*:')
 _TAIL_BYTES = 2**14
 _MAX_VALUE_CHARACTERS = 2**28  # a region's outline as WKT is far over the csv module's default
 
@@ -46,6 +47,7 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
     encoding = _encoding(data, options.encoding)
     with path.open(encoding=encoding) as file:
         first_lines = list(islice(file, 10 * HEAD_ROWS))
+        _refuse_preamble(first_lines)
         if first_lines and (declared := _SEPARATOR_LINE.fullmatch(first_lines[0])):
             separator, first_lines[0] = declared[1], "\n"
         else:
@@ -58,9 +60,12 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
         index = header_index(head)
         warnings = check_header(head, index, "line")
         header = header_cells(head, index)
+        header_line = "".join(first_lines[head[index][0] - 1 : head[index][0]]).strip()
+        if head[index + 1 :] and _is_ruler(head[index + 1][1]):
+            index += 1
+            warnings.append(f"line {head[index][0]} underlines the header, and is not a record")
         labels = usable_labels(header, options.limits)
         # Judged from the bytes, so that an ordinary table costs no further query.
-        header_line = "".join(first_lines[head[index][0] - 1 : head[index][0]]).strip()
         may_repeat = (
             data.count(header_line.encode(encoding, "ignore").removeprefix(_mark(encoding))) != 1
         )
@@ -76,6 +81,23 @@ def read_delimited(con: DuckDBPyConnection, path: Path, options: ReadOptions) ->
 
         warnings += drop_other_rows(con, header, "line")
     return Table("CSV", labels, "line", warnings=warnings, unlabelled=blank_positions(header))
+
+
+def _is_ruler(cells: list[str]) -> bool:
+    """As SQL clients print one. A single dash in each cell is a record of placeholders."""
+    return "--" in cells[0] and not "".join(cells).strip("-")
+
+
+def _refuse_preamble(lines: list[str]) -> None:
+    """A script's warning in front of JSON would make each of its lines a record."""
+    for number, line in enumerate(lines[:HEAD_ROWS]):
+        if number and _JSON_START.match("".join(lines[number : number + 3])):
+            raise SiipipeError(
+                f"JSON starts on line {number + 1}, after other text: {lines[0].strip()[:80]}."
+                " Tell its publisher, or remove that from a copy and make it the source."
+            )
+        if set(line) & set("\t;|"):
+            return  # a header: with these separators, a cell may hold JSON without quotes
 
 
 def _may_be_footer(cells: list[str], width: int) -> bool:

@@ -17,7 +17,8 @@ _NOTE = (
     r"(?i)\(?\*|\(\d\) |©|n\.b\.|(font[ei]|sources?|not[ae]s?|nb|legenda?|licen[zcs][ae]) ?:"
     r"|(dati )?aggiornat[io] al? |ultimo aggiornamento|last updated|\(\d+ (rows?|righe)\)"
 )
-_AMOUNT = r"[-\d€% ]+([.,]\d{1,3})*[€% ]*"  # a coordinate has more decimals
+_AMOUNT = r"[-\d€% ]+([.,]\d+)*[€% ]*"
+_COORDINATE = r"-?\d+[.,]\d{4,}"
 
 
 def is_note(cells: list[str]) -> bool:
@@ -68,23 +69,29 @@ def _is_total(con: DuckDBPyConnection, row: Row) -> bool:
     captions = [cell for cell in cells if cell and not re.fullmatch(_AMOUNT, cell)]
     if len(captions) > 1:
         return False
-    if captions and re.match(_TOTAL, captions[0]):
-        return True
     # `Total` is also a filling station, which has no amount after its name.
-    if captions and captions[0].lower() == "total" and any(cells[cells.index(captions[0]) + 1 :]):
-        return True
-    amounts = {n: cell for n, cell in enumerate(cells) if re.fullmatch(r"[0-9]{1,15}", cell)}
-    if not amounts or 2 * filled(cells) > len(cells):
-        return False
-    sums = " OR ".join(
-        f"(sum(try_cast(f{n} AS BIGINT)) = {amount}"
-        f" AND count_if(try_cast(f{n} AS BIGINT) > 0) >= {_MIN_ADDENDS})"
-        for n, amount in amounts.items()
-        if n  # the first column is more likely a code
+    is_captioned = bool(captions) and (
+        bool(re.match(_TOTAL, captions[0]))
+        or (captions[0].lower() == "total" and any(cells[cells.index(captions[0]) + 1 :]))
     )
-    return bool(
-        sums and sql.scalar(con, f"SELECT {sums} FROM {RAW_TABLE} WHERE ordinal < {number}")
-    )
+    coordinates = [cell if re.fullmatch(_COORDINATE, cell) else "" for cell in cells]
+    if any(coordinates):  # a record's, unless a spreadsheet has added those up too
+        return is_captioned and _has_a_sum(con, number, coordinates)
+    return is_captioned or (2 * filled(cells) <= len(cells) and _has_a_sum(con, number, cells))
+
+
+def _has_a_sum(con: DuckDBPyConnection, number: int, cells: list[str]) -> bool:
+    sums = []
+    for n, cell in enumerate(cells):
+        # The first column is more likely a code.
+        if n and re.fullmatch(r"[0-9]{1,15}([.,][0-9]+)?", cell):
+            value = f"try_cast(replace(f{n}, ',', '.') AS DOUBLE)"
+            sums.append(
+                f"(abs(sum({value}) - {cell.replace(',', '.')}) < 1e-6"
+                f" AND count_if({value} > 0) >= {_MIN_ADDENDS})"
+            )
+    query = f"SELECT {' OR '.join(sums)} FROM {RAW_TABLE} WHERE ordinal < {number}"
+    return bool(sums and sql.scalar(con, query))
 
 
 def _columns(width: int) -> str:

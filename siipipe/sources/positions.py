@@ -26,6 +26,10 @@ from siipipe.sources.table import RAW_TABLE, Fields, Table
 
 _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
 _SAME_PLACE = 1e-3
+_NOWHERE = (
+    "SELECT NULL::VARCHAR AS lon, NULL::VARCHAR AS lat, NULL::VARCHAR AS wkt,"
+    f" NULL AS position_problem FROM {RAW_TABLE}"
+)
 
 
 class Positions(msgspec.Struct, frozen=True):
@@ -52,13 +56,15 @@ def locate(
 ) -> Positions:
     trials = _trials(con, table, fields, options)
     if not trials:
-        nothing = ", ".join(f"NULL::VARCHAR AS {name}" for name in ("lon", "lat", "wkt"))
-        return Positions(f"SELECT {nothing}, NULL AS position_problem FROM {RAW_TABLE}")
+        return Positions(_NOWHERE)
     trial = _best(trials, options)
     crs = options.crs or trial.candidate.crs
     projection = load_projection(crs) if crs and not is_wgs84(crs) else None
     is_swapped = _may_be_swapped(trial, table, options) and _is_swapped(trial.middle, projection)
     middle = (trial.middle[1], trial.middle[0]) if is_swapped else trial.middle
+    if options.as_published and not projection and not WORLD.holds(*middle):
+        # A model maps such numbers as they are, so they need no coordinate system.
+        return Positions(_NOWHERE, tables=[each.table for each in trials])
     if trial.usable:
         _check_system(middle, projection)
     if is_swapped:

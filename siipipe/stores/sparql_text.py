@@ -8,6 +8,7 @@ from pathlib import Path
 from pyoxigraph import NamedNode, Store
 
 from siipipe.errors import SiipipeError
+from siipipe.prefixes import PREFIXES
 from siipipe.stores.batches import whole_lines
 
 # Strings, IRIs, comments, variables and prefixed names, inside which no word is a keyword.
@@ -15,7 +16,7 @@ _NOT_KEYWORDS = r"""
     (?P<quote>"{3}|'{3}|"|') (?:\\.|[^\\])*? (?P=quote) | <[^<>"{}|^`\s]*> | \#[^\n]*
     | [?$@]\w+ | [\w-]*+:[\w:%-]*"""
 _TOKEN = re.compile(rf"{_NOT_KEYWORDS} | (?P<keyword>\w+)", re.VERBOSE | re.DOTALL)
-_SERVICE = {"SERVICE": "GRAPH", "SILENT": ""}
+_SERVICE = {"SERVICE": "GRAPH  ", "SILENT": "      "}
 
 
 def keywords(query: str) -> set[str]:
@@ -23,7 +24,15 @@ def keywords(query: str) -> set[str]:
 
 
 def invalid_query(error: SyntaxError) -> SiipipeError:
-    return SiipipeError(f"The query is not valid SPARQL: {error}")
+    """The parser lists every character that could have come next, which helps nobody."""
+    place = re.match(r"error at (\d+):(\d+)", error.msg)
+    if not place:
+        return SiipipeError(f"The query is not valid SPARQL: {error}")
+    is_prefix = "Prefix not found" in error.msg
+    return SiipipeError(
+        f"The query is not valid SPARQL, at or before line {place[1]}, column {place[2]}."
+        + (" A prefix there is unknown: declare it with `PREFIX`." if is_prefix else "")
+    )
 
 
 def check_query(query: str) -> None:
@@ -31,7 +40,7 @@ def check_query(query: str) -> None:
     local = _TOKEN.sub(lambda token: _SERVICE.get(token[0].upper(), token[0]), query)
     try:
         with suppress(RuntimeError):  # a function that only the server knows
-            Store().query(local)
+            Store().query(local, prefixes=PREFIXES)
     except SyntaxError as error:
         raise invalid_query(error) from None
 

@@ -254,3 +254,8 @@ def test_the_password_comes_from_the_environment(tmp_path, mysql, monkeypatch):
     with pytest.raises(SiipipeError, match="Access denied") as raised:
         mapped(tmp_path, model(), "--database", url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_coordinates_that_are_not_degrees_are_mapped_as_they_are(tmp_path):
+    lines = mapped_csv(tmp_path, model('rr:column "X"'), t="id,X,Y\n1,1681234.5,4849876.5\n")
+    assert objects_of(lines) == ['"1681234.5"']

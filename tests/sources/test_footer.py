@@ -24,6 +24,7 @@ def names(result):
         (";Totale città;1.060;;\n;;;;\n", 1),
         ("Total;;60;;\n", 1),
         (";;60;;\n", 1),
+        ("Total;;;131,3136;33,7536\n", 1),
         ("3 parcheggi;;60;;", 1),
         ("Totale;;60;;\n\nFonte: Comune di Prova;;;;\n(*) dato provvisorio", 3),
         ("Legenda:\nA = aperto\n", 2),
@@ -87,3 +88,21 @@ def test_a_quote_that_is_never_closed_costs_no_row(tmp_path, later):
 def test_a_file_cut_inside_a_quote_is_still_refused(tmp_path, end):
     with pytest.raises(SiipipeError, match="cut short"):
         read_content(tmp_path, TABLE + end)
+
+
+def test_a_ruler_under_the_header_is_left_out_and_reported(tmp_path):
+    result = read_content(
+        tmp_path, TABLE.replace(HEADER, f"{HEADER}----;---------;-----;---;---\n")
+    )
+    assert names(result) == NAMES
+    assert result.reading.warnings == ["line 2 underlines the header, and is not a record"]
+
+
+@pytest.mark.parametrize("json", ['[{"Nome": "P1"}]', '{\n "features": [\n]}'])
+def test_json_after_other_text_is_not_read_as_a_table(tmp_path, json):
+    with pytest.raises(SiipipeError, match="JSON starts on line 2, after other text: Notice"):
+        read_content(tmp_path, f"Notice: undefined index, line 3\n{json}\n")
+
+
+def test_a_first_column_of_json_is_a_field(tmp_path):
+    assert names(read_content(tmp_path, 'Extra\tNome\n{"a": 1}\tP1\n')) == ["P1"]

@@ -32,7 +32,7 @@ def test_any_two_versions_can_be_compared(city, three_versions):
     assert edit["changes"]["STATO"] == {"old": "On", "new": "Off"}
     assert edit["moved_m"] == pytest.approx(111.2, abs=0.1)
     assert "STATO: On → Off" in city.ok("history", "p", f"{BASE}p/A1").out
-    assert "Did you mean `A1`" in city.fails("history", "p", "a1")
+    assert "The nearest keys are: A1" in city.fails("history", "p", "a1")
 
 
 def test_old_graphs_are_slimmed_and_rebuilt_from_the_patches(city, three_versions):
@@ -185,6 +185,7 @@ def test_a_rollback_stands_until_a_different_edition_arrives(city):
 
 def test_a_removed_process_stays_removed_and_keeps_its_history(city, three_versions):
     city.ok("remove", "p")
+    assert (city.status()["triples"], city.status()["last_load"]) == (0, None)
     for command in (["run", "--all"], ["reload"], ["verify"]):
         city.ok(*command)
         assert not city.select("SELECT * { ?s ?p ?o }")
@@ -200,12 +201,14 @@ def test_an_archive_of_2014_is_imported_under_its_own_dates(city):
         "2014-05-12T10:33:11.123/p.kmz": kmz(kml(places(9))),
         "2014-05-12T10:33:11.123/doc.kml": "unzipped beside it",
         "2014-06-01T08:00:00.000/p.kmz": b"cut short",
+        "2014-07-01T08:00:00.000/p.kmz": kmz(kml(places(2))),
         "2015_03/17/09/4512/p.kmz": kmz(kml(places(8))),
         "1Last_file/p.kmz": kmz(kml(places(1))),
     }
     for name, content in archive.items():
         city.write(f"old/{name}", content)
-    assert "1 of the downloads" in city.fails("import", "p", "old")
+    said = city.fails("import", "p", "old")
+    assert "2 of the downloads" in said and "by the guard" in said and "approve" not in said
     assert [path.name for path in city.versions()] == [
         "2014-05-12T103311.123",
         "2015-03-17T094512.000",
@@ -222,3 +225,13 @@ def test_a_workspace_can_move(city, three_versions, tmp_path):
     moved.run(table(places(5)))
     assert moved.graph() == three_versions[0]
     moved.ok("verify")
+
+
+def test_status_says_that_lost_stores_need_a_run(city, three_versions):
+    assert city.status()["message"] is None
+    shutil.rmtree(city.root / "data/stores")
+    assert "not loaded yet" in city.status()["message"]
+
+
+def test_a_fault_in_a_query_is_placed_in_the_query_as_written(city):
+    assert "line 1, column 29" in city.fails("query", "SELECT * { ?s geo:lat ?o } }")

@@ -159,3 +159,22 @@ def test_the_national_register_tells_red_numbers_from_black(city):
     city.define('key = ["ID"]')
     city.run("ID,Indirizzo\nA,Via del Pruno 12\nB,Via del Pruno 12R\n")
     assert city.values("geo:long") == {"A": "11.2511", "B": "11.2522"}
+
+
+def test_a_regional_list_that_gives_towns_only_by_code(city):
+    trees = ["PRUNO", "MELO", "PERO", "FICO", "NOCE"]
+    city.write("streets.csv", "code,name\n" + "".join(f"{one},VIA DEL {one}\n" for one in trees))
+    city.configure(streets="streets.csv", city="Firenze")
+    at_home = "".join(f"{one},Via del {one} 1,048017\n" for one in trees)
+    city.define('key = ["ID"]')
+    city.run(f"ID,INDIRIZZO,COD_ISTAT\n{at_home}AWAY,Via del Pruno 2,048041\n")
+    assert city.values("sii:isIn") == {one: BASE + one for one in trees}
+    city.run(f"ID,INDIRIZZO,COD_ISTAT\n{at_home}".replace("del NOCE", "del PERO"))
+    assert city.values("sii:isIn")["NOCE"] == f"{BASE}PERO"
+
+
+def test_a_run_tells_of_a_row_that_it_leaves_out(city):
+    city.define()
+    city.write("source.csv", "NOME,ZONA,POSTI\nA,Nord,1\nB,Sud,2\nTotale,,3\n")
+    assert "p: line 4 is a total" in city.spawn("siipipe", "run", "p").err
+    assert not city.spawn("siipipe", "run", "p").err
