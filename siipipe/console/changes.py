@@ -9,7 +9,6 @@ from flask import Blueprint, request
 from siipipe import sql
 from siipipe.console.context import Page, find_process, or_not_found, process_page
 from siipipe.console.places import map_view
-from siipipe.console.records import with_keys
 from siipipe.pipeline.history import (
     Row,
     change_entry,
@@ -138,12 +137,18 @@ def _last_sql(side: str) -> str:
 def _entries(
     con: DuckDBPyConnection, before: list[Edition], after: list[Edition], kinds: dict[str, str]
 ) -> list[Row]:
-    olds, news = (
-        {row["key"]: row for row in rows_of(con, with_keys(history, list(kinds)))}
-        for history in (before, after)
-    )
+    listed = ", ".join(map(sql.literal, [*kinds, None]))
+    rows = rows_of(con, f"FROM ({_rows_sql(before, after)}) WHERE key IN ({listed})")
+    olds, news = _live_rows(rows, before), _live_rows(rows, after)
     return [
         change_entry(olds.get(key), news.get(key))
         | {"kind": kind, "address": (news.get(key) or olds[key])["fullAddress"]}
         for key, kind in kinds.items()
     ]
+
+
+def _live_rows(rows: list[Row], history: list[Edition]) -> dict[str, Row]:
+    versions = {edition.manifest.version for edition in history}
+    in_order = sorted(rows, key=lambda row: row["version"])
+    last = {row["key"]: row for row in in_order if row["version"] in versions}
+    return {key: row for key, row in last.items() if row["change"] != "removed"}

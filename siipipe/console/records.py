@@ -39,7 +39,7 @@ def records(name: str) -> str:
         con.execute(f"CREATE TABLE found AS SELECT key, name, fullAddress FROM ({found})")
         page = Page.of(sql.scalar(con, "SELECT count(*) FROM found"))
         shown = con.execute(f"SELECT key FROM found {_ORDER} {page.sql}").fetchall()
-        rows = rows_of(con, f"{with_keys(history, [key for (key,) in shown])} {_ORDER}")
+        rows = rows_of(con, f"{_with_keys(history, [key for (key,) in shown])} {_ORDER}")
     return process_page(
         "records.html",
         process,
@@ -77,7 +77,7 @@ def record(name: str) -> str:
     )
 
 
-def with_keys(history: list[Edition], keys: list[str]) -> str:
+def _with_keys(history: list[Edition], keys: list[str]) -> str:
     listed = ", ".join(map(sql.literal, [*keys, None]))
     # Choosing the keys first spares finding the last row of every record.
     return f"""
