@@ -84,6 +84,18 @@ def two_runs(folder: Path, make: Callable[[int], Row], count: int, every: int) -
     return costs
 
 
+def time_commands(folders: tuple[Path, Path]) -> None:
+    def row(title: str, *command: str) -> None:
+        print(f"| {title} | {' | '.join(str(siipipe(one, *command)) for one in folders)} |")
+
+    for command in COMMANDS:
+        row(f"`{' '.join(command)}`", *command)
+    for folder in folders:
+        with (folder / "data/processes/p.toml").open("a") as file:
+            file.write('model = "km4cityX.ttl"\n')
+    row("Another model, which changes most triples", "run", "p")
+
+
 def main() -> None:
     print(f"| Job | {SIZES[0]:,} records | {SIZES[1]:,} records |\n|---|---|---|")
     for name, (make, share, every) in SHAPES.items():
@@ -95,9 +107,8 @@ def main() -> None:
             ]
             print(f"| {name}: first load | {runs[0][0]} | {runs[1][0]} |")
             print(f"| {name}: refresh | {runs[0][1]} | {runs[1][1]} |", flush=True)
-            for command in COMMANDS if name == next(iter(SHAPES)) else []:
-                costs = " | ".join(str(siipipe(folder, *command)) for folder in folders)
-                print(f"| `{' '.join(command)}` | {costs} |", flush=True)
+            if name == next(iter(SHAPES)):
+                time_commands(folders)
 
 
 if __name__ == "__main__":
