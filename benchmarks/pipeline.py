@@ -154,13 +154,15 @@ def many(folder: Path, repeats: int) -> None:
     compare("200 processes, one changed, beside 200 empty chains", ours[1:], theirs)
 
 
-def million(folder: Path, _: int) -> None:
-    costs = []
-    for count in (RECORDS, 10 * RECORDS):
+def million(folder: Path, repeats: int) -> None:
+    costs = {count: [] for count in (10 * RECORDS, RECORDS)}
+    for count in costs:
+        write_kmz(folder / f"{count}.kmz", count, streets=STREETS)
+    for count in [*costs] * repeats:
         new_workspace(folder)
-        write_kmz(folder / "colonnine_ricarica.kmz", count, streets=STREETS)
-        costs.append([luigi(folder)])
-    compare("1,000,000 placemarks, first load, beside 100,000", costs[1], costs[0])
+        publish(folder, folder / f"{count}.kmz")
+        costs[count].append(luigi(folder))
+    compare("1,000,000 placemarks, first load, beside 100,000", *costs.values())
 
 
 def main() -> None:

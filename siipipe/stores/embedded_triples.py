@@ -29,6 +29,7 @@ _MARKER = "urn:siipipe:marker?"
 _LOADERS = 2
 # Bounds the loader's memory, which is several times what it is given.
 _PIECE_BYTES = 40_000_000
+_PIECE_TRIPLES = 100_000
 # Below this, the bulk loader's many files cost more than a transaction does.
 _SMALL_BYTES = 1_000_000
 
@@ -117,8 +118,7 @@ class EmbeddedTriples:
 
     def replace(self, marker: Marker, triples: Path) -> None:
         graph = NamedNode(marker.graph)
-        self._mark(replace(marker, version=LOADING))
-        self.store.clear_graph(graph)
+        self._clear(marker)
         if triples.stat().st_size < _SMALL_BYTES:
             self.store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
         else:
@@ -126,6 +126,8 @@ class EmbeddedTriples:
         self._mark(marker)
 
     def drop(self, graph: str) -> None:
+        for marking in self._markings(graph)[-1:]:
+            self._clear(marking.marker)
         self._update(f"{_dropping(self._markings(graph))} DROP SILENT GRAPH {NamedNode(graph)}")
 
     def dump(self, graph: str, out: Path) -> None:
@@ -170,6 +172,13 @@ class EmbeddedTriples:
         with ThreadPoolExecutor(_LOADERS) as pool:
             for loader in [pool.submit(load_pieces) for _ in range(_LOADERS)]:
                 loader.result()
+
+    def _clear(self, marker: Marker) -> None:
+        """In pieces: one transaction over a large graph takes twice the time, and much memory."""
+        self._mark(replace(marker, version=LOADING))
+        triples = f"{{ GRAPH {NamedNode(marker.graph)} {{ ?s ?p ?o }} }}"
+        while not self.is_empty(marker.graph):
+            self._update(f"DELETE {triples} WHERE {{ SELECT * {triples} LIMIT {_PIECE_TRIPLES} }}")
 
     def _apply_in_pieces(self, marker: Marker, removed: Path, added: Path) -> None:
         graph = NamedNode(marker.graph)

@@ -152,6 +152,14 @@ def test_the_embedded_store_applies_a_delta_over_its_limit_in_pieces(tmp_path, f
         assert [found.version for found in store.markers()] == [LOADING]
 
 
+def test_the_embedded_store_clears_a_graph_in_pieces(tmp_path, file, monkeypatch):
+    monkeypatch.setattr(embedded_triples, "_PIECE_TRIPLES", 3)
+    with open_triples(workspace_with(tmp_path)) as store:
+        store.replace(marker("v1"), file(*numbered(0, 10), *VALUES))
+        store.replace(marker("v2"), file('"a"'))
+        assert held(store, file) == triples_in(file('"a"'))
+
+
 def test_the_later_marker_counts_if_a_kill_left_the_earlier_one(tmp_path, file, monkeypatch):
     with open_triples(workspace_with(tmp_path)) as store:
         with monkeypatch.context() as killed:
