@@ -95,7 +95,7 @@ def _records_sql(process: Process) -> str:
 
 
 def _addresses_sql(process: Process, not_own: str | None) -> str:
-    """Every doubtful address, and enough of the others to tell which town the file is about.
+    """Every doubtful address, and enough of the matched ones to tell which town the file is about.
 
     Settled addresses that differ only in their number count once in each square kilometre or so.
     """
@@ -108,7 +108,7 @@ def _addresses_sql(process: Process, not_own: str | None) -> str:
                 nullif(city, {sql.literal(not_own)}) AS town,
                 CASE WHEN positionOrigin IS NULL THEN lon::DOUBLE END AS lon,
                 CASE WHEN positionOrigin IS NULL THEN lat::DOUBLE END AS lat
-            FROM ({_records_sql(process)}) WHERE fullAddress IS NOT NULL)
+            FROM ({_records_sql(process)}) WHERE streetStatus IN ('matched', 'review'))
         GROUP BY streetStatus, town, streetAddress, stem, floor(lon * 100), floor(lat * 100),
             CASE WHEN streetStatus = 'review' OR stem = address THEN key END"""
 

@@ -178,3 +178,20 @@ def test_a_run_tells_of_a_row_that_it_leaves_out(city):
     city.write("source.csv", "NOME,ZONA,POSTI\nA,Nord,1\nB,Sud,2\nTotale,,3\n")
     assert "p: line 4 is a total" in city.spawn("siipipe", "run", "p").err
     assert not city.spawn("siipipe", "run", "p").err
+
+
+def test_doubts_in_a_regional_list_by_code_can_be_reviewed(city):
+    names = [f"VIA DEL {one}" for one in ("PRUNO", "MELO", "PERO", "FICO", "NOCE", "PINO")]
+    register = [
+        *names,
+        "VIA GINO CAPPONI",
+        "VIA PIER CAPPONI",
+        *(f"VIA {n} MAGGIO" for n in range(30)),
+    ]
+    city.write("streets.csv", "code,name\n" + "".join(f"{n},{s}\n" for n, s in enumerate(register)))
+    city.configure(streets="streets.csv")
+    rows = [f"{name} 1,048017" for name in (*names, "Via Capponi")]
+    rows += [f"Via {a}{b}{a}rdi 1,048041" for a in "aeiou" for b in "bcdfg"]
+    city.define()
+    city.run("\n".join(["INDIRIZZO,COD_ISTAT", *rows]))
+    assert [one["street"] for one in city.ok("streets", "review", "--json").json] == ["VIA CAPPONI"]
