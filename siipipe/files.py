@@ -13,18 +13,27 @@ from filelock import FileLock
 from siipipe.errors import SiipipeError
 
 T = TypeVar("T")
+# The variable that names the run which this process, or its parent, has claimed.
+OWN_RUN = "SIIPIPE_RUN"
 
 
 @contextmanager
 def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a path to write to, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = (scratch or path.parent) / f".{os.urandom(6).hex()}.partial"
+    name = f".{os.environ.get(OWN_RUN, '')}.{os.urandom(6).hex()}.partial"
+    partial = (scratch or path.parent) / name
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path, run_id: str) -> None:
+    """The files that a run was writing when it was killed."""
+    for path in folder.rglob(f".{run_id}.*.partial"):
+        path.unlink(missing_ok=True)
 
 
 def make_durable(path: Path) -> None:

@@ -19,7 +19,6 @@ from siipipe.workspace.layout import Workspace
 from siipipe.workspace.versions import iso_time
 
 _RUN_ID = re.compile(r"\w[\w-]{0,99}")
-_OWN_RUN = "SIIPIPE_RUN"
 _claims: dict[Path, FileLock] = {}
 
 
@@ -38,13 +37,13 @@ def claim(workspace: Workspace, run_id: str) -> None:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        if os.environ.get(_OWN_RUN) == run_id:
+        if os.environ.get(files.OWN_RUN) == run_id:
             return  # this is a worker, and its parent has the claim
         del _claims[path]
         raise SiipipeError(
             f"Another command has the run id {run_id}. Leave --run-id out."
         ) from None
-    os.environ[_OWN_RUN] = run_id
+    os.environ[files.OWN_RUN] = run_id
     atexit.register(_release, workspace, run_id, os.getpid())
     recover_killed(workspace)
 
@@ -77,12 +76,14 @@ def recover_killed(workspace: Workspace) -> None:
 
 
 def _close(workspace: Workspace, run_id: str, was_killed: bool) -> None:
+    has_debris = was_killed
     for marker in list((workspace.runs / run_id).glob("*/step")):
         run = Run(workspace.process(marker.parent.name), run_id)
         step = marker.read_text() or "Download"
         # A command that ends by itself may have lost a worker, or been asked for one step only.
         is_cut_short = was_killed or not run.receipt_file(step).exists()
         if is_cut_short and not run.ended_flag.exists():
+            has_debris = True
             message = f"The run {run_id} was killed. Nothing is lost: run the process again."
             failures.queue(run.process, STEPS[step].phase, step, KILLED, message, True)
             run.ended_flag.touch()
@@ -91,5 +92,7 @@ def _close(workspace: Workspace, run_id: str, was_killed: bool) -> None:
             shutil.rmtree(run.process.unparsed, ignore_errors=True)
             run.folder.rename(run.process.unparsed)
             logging.getLogger("siipipe.tasks").info("The files are in %s", run.process.unparsed)
+    if has_debris:
+        files.remove_partials(workspace.runs.parent, run_id)
     shutil.rmtree(workspace.runs / run_id, ignore_errors=True)
     (workspace.runs / f"{run_id}.lock").unlink(missing_ok=True)

@@ -32,6 +32,18 @@ def attempt(run, step, action, attempt=runs._attempt):
 runs._attempt = attempt
 main(["run", "p"])
 """
+_KILLED_WHILE_WRITING = """
+import os, pathlib, signal, sys
+from siipipe.cli.main import main
+
+def replace(path, target, replace=pathlib.Path.replace):
+    if sys.argv[1] in str(target):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return replace(path, target)
+
+pathlib.Path.replace = replace
+main(["run", "p"])
+"""
 
 
 def edition(number):
@@ -63,6 +75,14 @@ def at_boundary(step, side):
     return kill
 
 
+def while_writing(folder):
+    def kill(city):
+        assert city.spawn("python", "-c", _KILLED_WHILE_WRITING, folder).code == -signal.SIGKILL
+        assert list(city.root.rglob("*.partial"))
+
+    return kill
+
+
 def at_random(chance):
     def kill(city):
         child = city.start("siipipe", "run", "p")
@@ -88,7 +108,8 @@ def survive(root, graphs, kill, is_refresh, source_changes):
     assert city.graph() == graphs[2 if source_changes else 1]
     city.ok("verify")
     assert city.status()["state"] == "fine"
-    assert not list(city.root.glob("data/runs/*")) + list(city.root.rglob("*.partial"))
+    debris = [*city.root.glob("data/runs/*"), *city.root.rglob("*.partial")]
+    assert not debris, debris
 
 
 def main(count):

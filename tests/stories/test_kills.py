@@ -21,3 +21,8 @@ def test_a_kill_after_each_step(tmp_path, graphs, number, step):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_kill_at_a_random_moment(tmp_path, graphs, seed):
     kills.survive(tmp_path, graphs, kills.at_random(random.Random(seed)), seed % 2, seed > 1)
+
+
+@pytest.mark.parametrize("folder", ["data/state", "records-1", "Triple/feed"])
+def test_a_kill_while_a_file_is_written(tmp_path, graphs, folder):
+    kills.survive(tmp_path, graphs, kills.while_writing(folder), True, False)
