@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from os.path import commonprefix
 from typing import Any
 from urllib.parse import urlencode
 
 from flask import request
 from markupsafe import Markup, escape
-from rapidfuzz.distance import Prefix
 
 from siipipe.prefixes import PREFIXES
 from siipipe.workspace.versions import version_time
@@ -72,7 +72,7 @@ def dated(time: str) -> str:
 
 def from_difference(text: str | None, other: str | None) -> str | None:
     """Long values are cut short, which would hide a difference that lies far in."""
-    shared = Prefix.similarity(text or "", other or "")
+    shared = len(commonprefix([text or "", other or ""]))  # noqa: RUF071 - these are not paths
     return f"…{text[shared - _SHARED_CHARS // 4 :]}" if text and shared > _SHARED_CHARS else text
 
 
