@@ -107,12 +107,14 @@ def _changed_sql(before: list[Edition], after: list[Edition]) -> str:
 def _net_changes_sql(before: list[Edition], after: list[Edition]) -> str:
     """One pass finds each key's last row on either side. Joining whole records is far slower."""
     between = [edition.changes for edition in {*before} ^ {*after}]
+    # hash() collides on similar texts, and would hide an edit.
+    digest = f"md5_number(to_json([{', '.join(VALUE_COLUMNS)}]))"
     return f"""
         WITH numbers AS (
             SELECT key, file, lon::DOUBLE AS lon, lat::DOUBLE AS lat,
                 file < {len(before)} AS is_old,
                 file < {len({*before} & {*after})} OR NOT is_old AS is_new,
-                if(change = 'removed', NULL, hash({", ".join(VALUE_COLUMNS)})) AS digest
+                if(change = 'removed', NULL, {digest}) AS digest
             FROM ({_rows_sql(before, after)}) SEMI JOIN ({changes_sql(between)}) USING (key)
         ), ends AS (
             SELECT key, {_last_sql("old")}, {_last_sql("new")} FROM numbers GROUP BY key)

@@ -268,3 +268,10 @@ def test_pages_need_neither_the_triple_store_nor_the_process_lock(story):
     with files.lock(data / "stores/oxigraph.lock"), files.lock(data / "state/processes/p/lock"):
         for tab in ("", "/changes", "/versions", "/errors", "/edit", "/record?key=A2"):
             assert "Run now" in visitor.text(f"/processes/p{tab}")
+
+
+def test_an_edit_that_duckdbs_hash_cannot_see_is_shown(city):
+    city.define('key = "ID"')
+    for note in ("xxxxa1234567a12345678", "another", "xxxxh1234567l12345678"):
+        city.run(f"ID,NOTA\nA1,{note}\n")
+    assert kinds(Visitor(city).page("/processes/p/changes?from=1&to=3")) == {"A1": "modified"}
