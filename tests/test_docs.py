@@ -1,6 +1,7 @@
 """The docs say what the product does."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,17 @@ def test_every_key_of_a_process_is_documented():
     assert not [
         key for key in ProcessFile.__struct_fields__ if not re.search(rf"`\[?{key}\]?`", page)
     ]
+
+
+def test_every_command_shown_has_the_options_shown():
+    text = "\n".join([README, *PAGES.values()])
+    shown = re.findall(r"(?m)(?:`|^\$ )siipipe (\w[^`\n]*)", text)
+    shown += re.findall(r"(?m)^siipipe (.*)", "\n".join(blocks("sh", text)))
+    for name, *words in (shlex.split(line, comments=True) for line in shown):
+        command = COMMANDS[name]
+        command = getattr(command, "commands", {}).get(next(iter(words), None), command)
+        options = {spelling for option in command.params for spelling in option.opts}
+        assert {word for word in words if word.startswith("--")} <= options, (name, words)
 
 
 def test_every_process_file_shown_is_valid(city, monkeypatch):

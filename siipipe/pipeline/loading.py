@@ -45,9 +45,9 @@ def load(run: Run, *, replace: bool = False) -> Receipt:
         database.update_process(process.name, **values)
     slim(process)
     if on_hold:
+        restored = f"live graph: {news}; " if news else ""
         return Receipt(
-            f"{f'live graph: {news}; ' if news else ''}on hold, so nothing new is loaded until"
-            f" `siipipe release {process.name}`",
+            f"{restored}on hold, so nothing new is loaded until `siipipe release {process.name}`",
             is_news=True,
             is_tried=bool(target),
         )

@@ -25,7 +25,8 @@ _STOCK_NAME = r"kml_\d+|ID_\d{5,}|(?:Untitled )?Placemark|Segnaposto senza titol
 # A layer's name, unlike the start of a real one (`Lotto.2`, `SS.67`, `km.12`).
 _LAYER = r"[a-z][\pL\w:-]{2,}|[A-Z][A-Z0-9]{3,}|\pL[\pL\w-]*[_:][\pL\w:-]+|(?:[A-Z][a-z]+){2,}"
 # Any longer word is a layer's name too, if every record has it.
-_LIKELY_ID = r"\pL[\w\x{C0}-\x{1FFF}-]{5,}\.\d+"  # a repeated \pL is slow to compile
+# Its length is a pattern of its own, since each repeat of \pL is slow to compile.
+_LIKELY_ID, _LONG_WORD = r"\pL[\pL\w-]+\.\d+", r"[^.]{6,}\.\d+"
 
 
 def mark_generated(con: DuckDBPyConnection, reading: Reading) -> Reading:
@@ -52,8 +53,9 @@ def _is_row_number(con: DuckDBPyConnection, number: int, label: str) -> bool:
 def _generated_name_condition(
     con: DuckDBPyConnection, number: int, title: str | None, numbered: list[int]
 ) -> str:
+    is_likely_id = f"{_matches(number, _LIKELY_ID)} AND {_matches(number, _LONG_WORD)}"
     # ArcGIS names placemarks by their row number when no field is chosen.
-    for condition in (*(f"f{number} = f{n}" for n in numbered), _matches(number, _LIKELY_ID)):
+    for condition in (*(f"f{number} = f{n}" for n in numbered), is_likely_id):
         if _always(con, number, condition):
             return f"f{number} IS NOT NULL"
     layer = (title or "").rpartition(":")[2]

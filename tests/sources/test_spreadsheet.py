@@ -99,7 +99,7 @@ def test_a_cut_or_oversized_workbook_is_refused(tmp_path):
 
 
 def test_an_xls_file_with_a_title_a_total_and_a_note():
-    result = read(Path(__file__).with_name("museums.xls"))
+    result = read(Path(__file__).with_name("museums.xls"))  # invented museums
     assert (result.reading.format, len(result.fields)) == ("XLS", 6)
     assert (result.fields[0]["Civico"], result.points[0]) == ("12", ("11.2411", "43.7712"))
     assert [warning.split(" is ")[0] for warning in result.reading.warnings] == [
