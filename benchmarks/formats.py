@@ -17,8 +17,8 @@ import pyogrio
 import shapely
 
 from siipipe import sql
-from siipipe.sources.contract import SOURCE_TABLE, ReadOptions
-from siipipe.sources.tabular import read_tabular
+from siipipe.readers.contract import ReadOptions
+from siipipe.readers.tabular import read_tabular
 
 SIZES = (1_000, 100_000)
 SUFFIXES = {
@@ -100,9 +100,10 @@ def measure(kind: str, records: list[dict]) -> tuple[float, float]:
         path = Path(folder) / f"farmacie.{SUFFIXES[kind]}"
         write(kind, path, records)
         members = sorted(path.parent.iterdir())
-        code = f"f{read_tabular(con, members, ReadOptions()).labels.index('codice')}"
+        reading = read_tabular(con, members, ReadOptions())
+        code = reading.table.fields["codice"]
         found = con.execute(
-            f"SELECT {code}, lon::DOUBLE, lat::DOUBLE FROM {SOURCE_TABLE} ORDER BY ordinal"
+            f"SELECT {code}, lon::DOUBLE, lat::DOUBLE FROM {reading.table} ORDER BY ordinal"
         ).fetchall()
         assert found == [(record["codice"], record["lon"], record["lat"]) for record in records]
         ours = best_seconds(partial(read_tabular, con, members, ReadOptions()), 2)

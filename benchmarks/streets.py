@@ -11,12 +11,13 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from siipipe.sql import connect, create_table
+from siipipe.sql import connect
 from siipipe.streets.addresses import parse_lead
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.language import FIRST_NAMES
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
 from siipipe.streets.register import RegisterRow
+from siipipe.table import table_of_rows
 
 STREETS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "streets"
 SEEDS = range(10)
@@ -29,11 +30,11 @@ Method = Callable[[list[RegisterRow], list[Record]], list[str | None]]
 def timed_link(register: list[RegisterRow] | None, records: list[Record]) -> tuple[float, list]:
     with connect() as con:
         rows = ((at, address, None, lon, lat) for at, (address, lon, lat) in enumerate(records))
-        create_table(con, "addresses", ADDRESS_COLUMNS, rows)
+        addresses = table_of_rows(con, ADDRESS_COLUMNS, rows)
         start = time.perf_counter()
-        link_addresses(con, register, None, Decisions())
+        table = link_addresses(addresses, register, None, Decisions())
         seconds = time.perf_counter() - start
-        links = con.execute("SELECT street_code FROM street_links ORDER BY ordinal").fetchall()
+        links = con.execute(f"SELECT street_code FROM {table} ORDER BY ordinal").fetchall()
     return seconds, [code for (code,) in links]
 
 

@@ -1,7 +1,5 @@
 """DuckDB, the table engine: connections, quoting, and the limits on SQL that users write."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -9,12 +7,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from siipipe.errors import SiipipeError
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    import duckdb
+
+    Connection: TypeAlias = duckdb.DuckDBPyConnection
+else:
+    Connection = Any  # DuckDB is imported when it is first used, which an unchanged run never does
 
 # A thread takes a row group at a time. DuckDB's own size would leave 100,000 rows to one core.
 ROW_GROUP = 16_384
@@ -34,11 +36,11 @@ _VOLATILE_FUNCTION = re.compile(
 
 # Starting an engine takes as long as mapping a small file, so one is kept for the next step.
 # It is kept by process id, since its threads do not survive a fork.
-_idle_engines: dict[int, DuckDBPyConnection] = {}
+_idle_engines: dict[int, Connection] = {}
 
 
 @contextmanager
-def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
+def connect(scratch_parent: Path | None = None) -> Iterator[Connection]:
     """An empty database that spills to a temporary folder, removed afterwards."""
     engine = _idle_engines.pop(os.getpid(), None) or _start_engine()
     with TemporaryDirectory(prefix="scratch-", dir=scratch_parent) as folder:
@@ -57,18 +59,7 @@ def connect(scratch_parent: Path | None = None) -> Iterator[DuckDBPyConnection]:
         _retire(engine)
 
 
-@contextmanager
-def aside(con: DuckDBPyConnection) -> Iterator[DuckDBPyConnection]:
-    """An empty database on the same engine, for tables whose names `con` may be using."""
-    con.execute("ATTACH ':memory:' AS aside")
-    try:
-        with con.cursor() as other:
-            yield other.execute("USE aside; SET enable_progress_bar = false")
-    finally:
-        con.execute("DETACH aside")
-
-
-def _start_engine() -> DuckDBPyConnection:
+def _start_engine() -> Connection:
     import duckdb
 
     config: dict[str, Any] = {
@@ -83,7 +74,7 @@ def _start_engine() -> DuckDBPyConnection:
     return engine
 
 
-def _retire(engine: DuckDBPyConnection) -> None:
+def _retire(engine: Connection) -> None:
     import duckdb
 
     try:
@@ -94,7 +85,7 @@ def _retire(engine: DuckDBPyConnection) -> None:
         _idle_engines[os.getpid()] = engine
 
 
-def scratch_folder(con: DuckDBPyConnection) -> Path:
+def scratch_folder(con: Connection) -> Path:
     """A folder for files that need not outlive the connection."""
     return Path(scalar(con, "SELECT current_setting('temp_directory')"))
 
@@ -107,12 +98,12 @@ def literal(text: str | Path | None) -> str:
     return "NULL" if text is None else "'" + str(text).replace("'", "''") + "'"
 
 
-def scalar(con: DuckDBPyConnection, query: str) -> Any:
+def scalar(con: Connection, query: str) -> Any:
     return con.execute(query).fetchall()[0][0]
 
 
 def create_table(
-    con: DuckDBPyConnection, name: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
+    con: Connection, name: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
 ) -> None:
     """Make a table of Python rows. They go through a file: `executemany` is 100 times slower.
 
@@ -145,7 +136,7 @@ def rows_sql(path: Path, columns: dict[str, str], longest: int) -> str:
     )
 
 
-def check_user_query(con: DuckDBPyConnection, query: str, tables: Collection[str]) -> None:
+def check_user_query(con: Connection, query: str, tables: Collection[str]) -> None:
     """Refuse anything but one SELECT that reads only `tables`."""
     tree = json.loads(scalar(con, f"SELECT json_serialize_sql({literal(query)})"))
     if tree["error"] and tree["error_type"] == "parser":

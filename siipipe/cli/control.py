@@ -20,31 +20,31 @@ def _process(name: str) -> "Process":
 
 def approve(name: Name) -> None:
     """Accept the records that the guard held back. The next run loads them."""
-    from siipipe.pipeline import control
+    from siipipe.operations.control import decide
 
-    manifest = control.approve(_process(name))
+    manifest = decide.approve(_process(name))
     show(f"{name}: approved {counted(manifest.outline.records, 'record')} ({manifest.counts})")
     say(f"Next: siipipe run {name}")
 
 
 def hold(name: Name) -> None:
     """Keep making a process's triples, but do not load them."""
-    from siipipe.pipeline import control
+    from siipipe.operations.control import decide
 
-    control.hold(_process(name))
+    decide.hold(_process(name))
     show(f"{name}: on hold until `siipipe release {name}`")
 
 
 def release(name: Name) -> None:
     """End a hold, and load the net change."""
-    from siipipe.pipeline import control
+    from siipipe.operations.control import decide
 
-    show(f"{name}: {control.release(_process(name))}")
+    show(f"{name}: {decide.release(_process(name))}")
 
 
 def verify(names: Names = None, as_json: AsJson = False) -> None:
     """Check the files, the record store and the triple store against each other."""
-    from siipipe.pipeline import verification
+    from siipipe.operations.control import verify as verification
     from siipipe.workspace.layout import open_workspace
 
     workspace = open_workspace()
@@ -63,7 +63,7 @@ def verify(names: Names = None, as_json: AsJson = False) -> None:
 
 def reload(names: Names = None) -> None:
     """Rebuild the record store and the graphs from the dated folders."""
-    from siipipe.pipeline.repair import catch_up
+    from siipipe.operations.control.repair import catch_up
     from siipipe.workspace.layout import open_workspace
 
     has_failed = False
@@ -80,14 +80,14 @@ def rollback(
     name: Name, version: Annotated[str, typer.Argument(help="As `history` lists it.")]
 ) -> None:
     """Go back to an old version's records, until a different edition arrives."""
-    from siipipe.pipeline import repair
+    from siipipe.operations.control import repair
 
     show(f"{name}: {repair.rollback(_process(name), version)}")
 
 
 def remove(name: Name) -> None:
     """Retract a process's graph and disable it. Its history stays."""
-    from siipipe.pipeline import repair
+    from siipipe.operations.control import repair
 
     repair.remove(_process(name))
     show(f"{name}: graph retracted. To bring it back, set `enabled = true` and run it.")

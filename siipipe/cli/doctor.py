@@ -7,7 +7,7 @@ from siipipe.cli.output import AsJson, print_json, show
 
 def doctor(as_json: AsJson = False) -> None:
     """Check the process files, the stores and the scheduler. Exits 1 if any needs fixing."""
-    from siipipe.pipeline.doctor import examine, finding
+    from siipipe.operations.setup.doctor import examine, finding
     from siipipe.workspace.layout import open_workspace
 
     findings = [*examine(open_workspace()), finding("scheduler", _check_scheduler)]

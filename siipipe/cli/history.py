@@ -23,7 +23,7 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show the last version's changes, or those between two versions, field by field."""
-    from siipipe.pipeline.history import difference, held_history, history_until
+    from siipipe.workspace.history import difference, held_history, history_until
     from siipipe.workspace.layout import open_workspace
 
     process = open_workspace().known_process(name)
@@ -66,7 +66,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List a process's versions, or show one record's life."""
-    from siipipe.pipeline.history import record_life, version_rows
+    from siipipe.workspace.history import record_life, version_rows
     from siipipe.workspace.layout import open_workspace
 
     process = open_workspace().known_process(name)
@@ -94,7 +94,7 @@ def export(
 ) -> None:
     """Print a process's data as it was at any time."""
     from siipipe import files
-    from siipipe.pipeline import exporting
+    from siipipe.operations.reading import export as exporting
     from siipipe.workspace.layout import open_workspace
 
     process = open_workspace().known_process(name)

@@ -1,19 +1,15 @@
 """`siipipe inspect`: what a file holds, before any process is made for it."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from siipipe import sql
 from siipipe.cli.output import one_line, print_columns
-from siipipe.sources.contract import SOURCE_TABLE, Reading, ReadOptions
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.readers.contract import Reading, ReadOptions
+from siipipe.sql import Connection
 
 _EXAMPLES = 3
 _PROBLEMS_SHOWN = 5
@@ -33,27 +29,28 @@ def inspect(
     ] = None,
 ) -> None:
     """Show what a file holds: its fields, examples and extent. Needs no workspace."""
-    from siipipe.sources.reading import read_source
+    from siipipe.readers.reading import read_source
 
     options = ReadOptions(crs=crs, layer=layer, lon=lon, lat=lat, encoding=encoding)
     with sql.connect() as con:
         fetched, reading = read_source(con, source, Path.cwd(), options)
         if as_json:
-            _print_records(con, reading.labels)
+            _print_records(con, reading)
         else:
             about = {"File": fetched.published_name, "Title": reading.title}
             about |= {key.capitalize(): value for key, value in fetched.about.items()}
             _print_summary(con, reading, about)
-        for warning in [*reading.warnings, *_problems(con)]:
+        for warning in [*reading.warnings, *_problems(con, reading)]:
             typer.echo(f"Warning: {one_line(warning)}", err=True)
 
 
-def _print_records(con: DuckDBPyConnection, labels: list[str]) -> None:
+def _print_records(con: Connection, reading: Reading) -> None:
     import msgspec
 
+    labels = reading.labels
     columns = "".join(f", f{number}" for number in range(len(labels)))
     con.execute(
-        f"SELECT lon::DOUBLE, lat::DOUBLE, wkt{columns} FROM {SOURCE_TABLE} ORDER BY ordinal"
+        f"SELECT lon::DOUBLE, lat::DOUBLE, wkt{columns} FROM {reading.table} ORDER BY ordinal"
     )
     encoder = msgspec.json.Encoder()
     while rows := con.fetchmany(2048):
@@ -73,10 +70,10 @@ def _print_records(con: DuckDBPyConnection, labels: list[str]) -> None:
         sys.stdout.buffer.write(lines)
 
 
-def _print_summary(con: DuckDBPyConnection, reading: Reading, about: dict[str, str | None]) -> None:
+def _print_summary(con: Connection, reading: Reading, about: dict[str, str | None]) -> None:
     count, located, shapes, west, east, south, north = con.execute(
         "SELECT count(*), count(lon), count(wkt), min(lon::DOUBLE), max(lon::DOUBLE), "
-        f"min(lat::DOUBLE), max(lat::DOUBLE) FROM {SOURCE_TABLE}"
+        f"min(lat::DOUBLE), max(lat::DOUBLE) FROM {reading.table}"
     ).fetchall()[0]
     records = f"{count:,}, of which {located:,} with a position"
     facts = about | {
@@ -92,11 +89,11 @@ def _print_summary(con: DuckDBPyConnection, reading: Reading, about: dict[str, s
         print_columns([["Field", "Filled", "Distinct", "Examples"], *fields])
 
 
-def _describe(con: DuckDBPyConnection, reading: Reading, number: int, count: int) -> list[str]:
+def _describe(con: Connection, reading: Reading, number: int, count: int) -> list[str]:
     filled, distinct, examples = con.execute(
         f"SELECT coalesce(sum(times), 0), count(*), arg_min(value, first, {_EXAMPLES}) FROM ("
         f"SELECT f{number} AS value, count(*) AS times, min(ordinal) AS first "
-        f"FROM {SOURCE_TABLE} WHERE f{number} IS NOT NULL GROUP BY 1)"
+        f"FROM {reading.table} WHERE f{number} IS NOT NULL GROUP BY 1)"
     ).fetchall()[0]
     label = reading.labels[number]
     role = " (generated)" * (label in reading.generated) + " (position)" * (
@@ -108,9 +105,9 @@ def _describe(con: DuckDBPyConnection, reading: Reading, number: int, count: int
     return [label + role, f"{percent}%", f"{distinct:,}", shown]
 
 
-def _problems(con: DuckDBPyConnection) -> list[str]:
+def _problems(con: Connection, reading: Reading) -> list[str]:
     rows = con.execute(
-        f"SELECT place, problem, count(*) OVER () FROM {SOURCE_TABLE} "
+        f"SELECT place, problem, count(*) OVER () FROM {reading.table} "
         f"WHERE problem IS NOT NULL ORDER BY ordinal LIMIT {_PROBLEMS_SHOWN}"
     ).fetchall()
     more = rows[0][2] - len(rows) if rows else 0

@@ -17,7 +17,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Load a folder of RDF files, such as an ontology. An unchanged one is not sent again."""
-    from siipipe.pipeline.folder_loading import load_folder
+    from siipipe.graphs.folder import load_folder
     from siipipe.workspace.layout import open_workspace
 
     report = load_folder(open_workspace(), folder, graph)

@@ -36,8 +36,8 @@ def map_command(
     """Map files or a database to RDF with an R2RML model. Needs no workspace."""
     from siipipe.files import read_text
     from siipipe.mapping.engine import in_one_graph
-    from siipipe.mapping.model import read_model
-    from siipipe.pipeline.map_inputs import map_inputs
+    from siipipe.mapping.model.reader import read_model
+    from siipipe.operations.map_tables import map_inputs
 
     if not (table or database):
         raise SiipipeError("there is nothing to map. Give --table FILE or --database URL.")

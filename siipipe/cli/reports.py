@@ -10,12 +10,12 @@ import typer
 from siipipe.cli.output import AsJson, Names, print_columns, print_json, say, short_time, show
 
 if TYPE_CHECKING:
-    from siipipe.pipeline.status import Status
+    from siipipe.operations.reading.status import Status
 
 
 def status(names: Names = None, as_json: AsJson = False) -> None:
     """Show how each process is doing. Exits 1 if one is failed, held by the guard or stale."""
-    from siipipe.pipeline.status import NEEDS_ATTENTION, statuses
+    from siipipe.operations.reading.status import NEEDS_ATTENTION, statuses
     from siipipe.workspace.layout import open_workspace
 
     workspace = open_workspace()
@@ -50,7 +50,7 @@ def errors(
     as_json: AsJson = False,
 ) -> None:
     """List the failures, oldest first."""
-    from siipipe.pipeline.status import error_rows
+    from siipipe.operations.reading.status import error_rows
     from siipipe.workspace.layout import open_workspace
 
     workspace = open_workspace()
@@ -81,7 +81,7 @@ def query(
     import shutil
     from tempfile import TemporaryFile
 
-    from siipipe.pipeline.queries import write_answer
+    from siipipe.operations.reading.query import write_answer
     from siipipe.workspace.layout import open_workspace
 
     text = sys.stdin.read() if sparql == "-" else sparql

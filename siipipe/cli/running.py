@@ -15,8 +15,8 @@ from siipipe.cli.output import AsJson, Name, print_json, say, show
 from siipipe.errors import SiipipeError
 
 if TYPE_CHECKING:
-    from siipipe.pipeline.runs import Run
-    from siipipe.workspace.layout import Workspace
+    from siipipe.runs.run import Run
+    from siipipe.workspace.layout import WorkspaceFolder
 
 
 def run(
@@ -30,8 +30,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Bring processes from their sources to the triple store."""
-    from siipipe.pipeline.claims import claimed_run_id
-    from siipipe.pipeline.runs import Run
+    from siipipe.runs.recovery import claimed_run_id
+    from siipipe.runs.run import Run
     from siipipe.workspace.layout import open_workspace
 
     workspace = open_workspace()
@@ -62,14 +62,14 @@ def run(
     raise typer.Exit(int(bool(failed)))
 
 
-def _choose(workspace: Workspace, names: list[str], every: bool, due: bool) -> list[str]:
+def _choose(workspace: WorkspaceFolder, names: list[str], every: bool, due: bool) -> list[str]:
     if bool(names) + every + due != 1:
         raise SiipipeError("Say what to run: one or more names, --all, or --due.")
     if names:
         return [workspace.known_process(name).name for name in dict.fromkeys(names)]
     if every:
         return workspace.process_names()
-    from siipipe.pipeline.status import statuses
+    from siipipe.operations.reading.status import statuses
     from siipipe.workspace.versions import iso_time
 
     processes = [workspace.process(name) for name in workspace.process_names()]
@@ -81,8 +81,8 @@ def _choose(workspace: Workspace, names: list[str], every: bool, due: bool) -> l
 def _reporter(
     count: int, has_bar: bool, is_quiet: bool
 ) -> Iterator[Callable[[Run, str, BaseException | None], None]]:
-    from siipipe.pipeline.failures import describe
-    from siipipe.pipeline.runs import STEPS
+    from siipipe.runs.failures import describe
+    from siipipe.runs.run import STEPS
 
     def report(run: Run, step: str, error: BaseException | None) -> None:
         if error:
@@ -113,9 +113,9 @@ def import_archive(
     folder: Annotated[Path, typer.Argument(help="Files or folders with dates for names.")],
 ) -> None:
     """Replay an archive of dated downloads, each under its own date."""
-    from siipipe.pipeline import importing
-    from siipipe.pipeline.adding import draft_process, save_process
-    from siipipe.pipeline.repair import catch_up
+    from siipipe.operations.control import import_archive as importing
+    from siipipe.operations.control.repair import catch_up
+    from siipipe.operations.setup.add import draft_process, save_process
     from siipipe.workspace.layout import open_workspace
 
     process, downloads = open_workspace().process(name), importing.dated_downloads(folder)

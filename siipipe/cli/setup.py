@@ -10,7 +10,7 @@ from siipipe.errors import SiipipeError
 from siipipe.wording import counted
 
 if TYPE_CHECKING:
-    from siipipe.pipeline.trial import Preview
+    from siipipe.operations.setup.preview import Preview
 
 
 def init(folder: Annotated[Path, typer.Argument(help="Where.")] = Path()) -> None:
@@ -35,7 +35,7 @@ def add(
     ] = None,
 ) -> None:
     """Write a process file, proposing its settings from the data."""
-    from siipipe.pipeline.adding import draft_process, model_setting, save_process
+    from siipipe.operations.setup.add import draft_process, model_setting, save_process
     from siipipe.workspace.layout import open_workspace
 
     if from_csv and not name:
@@ -58,13 +58,13 @@ def add(
 
 
 def _without_secrets(text: str, source: str) -> str:
-    from siipipe.sources.download import redacted
+    from siipipe.fetch.download import redacted
 
     return text.replace(source, redacted(source))
 
 
 def _take_over(export: str) -> None:
-    from siipipe.pipeline.takeover import take_over
+    from siipipe.operations.setup.takeover import take_over
     from siipipe.workspace.layout import open_workspace
 
     outcomes = list(take_over(open_workspace(), export))
@@ -79,7 +79,7 @@ def preview(
     records: Annotated[int, typer.Option("--records", "-n", min=1, help="How many.")] = 3,
 ) -> None:
     """Print a few records' triples under today's model and settings. Writes nothing."""
-    from siipipe.pipeline import trial
+    from siipipe.operations.setup import preview as trial
     from siipipe.workspace.layout import open_workspace
 
     _print_preview(trial.preview(open_workspace().known_process(name), records))

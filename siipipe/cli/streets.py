@@ -2,35 +2,19 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siipipe import sql
 from siipipe.cli.output import AsJson, print_json, say, show
-from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.sources.contract import SOURCE_TABLE
+from siipipe.errors import SiipipeError
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-    from siipipe.pipeline.review import Doubt
+    from siipipe.operations.streets.review import Doubt
 
 app = typer.Typer(help="Match addresses to a street register.", no_args_is_help=True)
-
-_RESULT_COLUMNS = {
-    "street_code": "street_code",
-    "street_name": "street_name",
-    "house_number": "house_number",
-    "status": "coalesce(status, 'no_match')",
-    "reason": "coalesce(reason, 'no address')",
-    "candidates": "coalesce(candidates, '[]')",
-    "derived_lon": "round(link.lon, 7)::VARCHAR",
-    "derived_lat": "round(link.lat, 7)::VARCHAR",
-}
 
 
 @app.command()
@@ -46,16 +30,10 @@ def match(
     ] = None,
 ) -> None:
     """Print the addresses' rows as CSV, each with its street. Needs no workspace."""
-    from siipipe.pipeline.register_file import read_register, read_street_file
-    from siipipe.streets.decisions import Decisions
-    from siipipe.streets.linking import link_addresses
+    from siipipe.operations.streets.match import match_streets
 
-    with sql.connect() as con:
-        streets = read_register(register, crs, con)
-        labels = read_street_file(con, addresses, addresses_crs, "give --addresses-crs")
-        _select_addresses(con, addresses, labels)
-        link_addresses(con, streets, city, Decisions(), register_name=register.stem)
-        _print_rows(con, labels)
+    out = sys.stdout.buffer
+    match_streets(register, addresses, out, city=city, crs=crs, addresses_crs=addresses_crs)
 
 
 @app.command()
@@ -72,7 +50,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """List the doubtful streets of all processes, or accept or refuse a candidate."""
-    from siipipe.pipeline.review import Choice, decide, doubts
+    from siipipe.operations.streets.review import Choice, decide, doubts
     from siipipe.workspace.layout import open_workspace
 
     given: dict[Choice, str | None] = {"accept": accept, "refuse": refuse, "forget": forget}
@@ -99,32 +77,3 @@ def _print_doubts(doubts: list[Doubt], as_json: bool) -> None:
             show("  {code}  {name}  (score {score})".format_map(candidate))
     advice = 'Decide with: siipipe streets review "STREET" --accept CODE (or --refuse CODE)'
     say(advice if doubts else "No street needs review.")
-
-
-def _select_addresses(con: DuckDBPyConnection, source: Path, labels: list[str]) -> None:
-    from siipipe.streets.linking import address_label, town_label
-
-    address, town = address_label(labels), town_label(labels)
-    if address is None:
-        hint = did_you_mean("address", labels)
-        raise SiipipeError(f"{source} needs a column named `address` or `indirizzo`. {hint}")
-    con.execute(f"""
-        CREATE TABLE addresses AS
-        SELECT ordinal, f{labels.index(address)} AS address,
-            {f"f{labels.index(town)}" if town else "NULL"}::VARCHAR AS town,
-            lon::DOUBLE AS lon, lat::DOUBLE AS lat
-        FROM {SOURCE_TABLE}""")
-
-
-def _print_rows(con: DuckDBPyConnection, labels: list[str]) -> None:
-    from siipipe.records.flat import write_csv
-    from siipipe.records.labels import column_names
-
-    own = column_names(labels, _RESULT_COLUMNS).values()
-    columns = {name: f"f{number}" for number, name in enumerate(own)} | _RESULT_COLUMNS
-    selected = ", ".join(f"{value} AS {sql.identifier(name)}" for name, value in columns.items())
-    joined = f"{SOURCE_TABLE} record LEFT JOIN street_links link USING (ordinal)"
-    result = sql.scratch_folder(con) / "matched.csv"
-    write_csv(con, f"SELECT {selected} FROM {joined} ORDER BY record.ordinal", result)
-    with result.open("rb") as file:
-        shutil.copyfileobj(file, sys.stdout.buffer)

@@ -12,10 +12,14 @@ from werkzeug.exceptions import (
 )
 from xstatic.pkg import leaflet
 
-from siipipe.console import (
+from siipipe.console import display
+from siipipe.console.access import Gate
+from siipipe.console.context import Console
+from siipipe.console.health import Health
+from siipipe.console.jobs import Jobs
+from siipipe.console.pages import (
     actions,
     changes,
-    display,
     downloads,
     editing,
     metrics,
@@ -25,13 +29,9 @@ from siipipe.console import (
     streets,
     versions,
 )
-from siipipe.console.access import Gate
-from siipipe.console.context import Console
-from siipipe.console.health import Health
-from siipipe.console.jobs import Jobs
 from siipipe.errors import SiipipeError
-from siipipe.pipeline.failures import DatabaseError
-from siipipe.workspace.layout import Workspace
+from siipipe.runs.failures import DatabaseError
+from siipipe.workspace.layout import WorkspaceFolder
 
 MAX_REQUEST_BYTES = 500_000
 _PARTS = (
@@ -48,7 +48,7 @@ _PARTS = (
 )
 
 
-def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Flask:
+def create_app(workspace: WorkspaceFolder, host: str = "127.0.0.1") -> Flask:
     app, gate = Flask(__name__), Gate(workspace.settings, host)
     app.config.update(
         SECRET_KEY=secrets.token_bytes(32),

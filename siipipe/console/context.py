@@ -10,16 +10,16 @@ from flask import abort, current_app, g, render_template, request
 from siipipe.console.health import Health
 from siipipe.console.jobs import Jobs
 from siipipe.errors import SiipipeError
-from siipipe.pipeline.status import statuses
-from siipipe.sources.http_addresses import redacted
-from siipipe.workspace.layout import Process, Workspace
+from siipipe.fetch.http.addresses import redacted
+from siipipe.operations.reading.status import statuses
+from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.process_file import read_process_file
 
 PAGE_SIZE = 25
 
 
 class Console(msgspec.Struct, frozen=True):
-    workspace: Workspace
+    workspace: WorkspaceFolder
     jobs: Jobs
     health: Health
 
@@ -50,7 +50,7 @@ def process_page(template: str, process: Process, **values: Any) -> str:
     is_running = process.name in g.activity
     outcome = None if is_running else console().jobs.outcomes.pop(process.name, None)
     values |= {"status": status, "outcome": outcome, "source": _source(process)}
-    return render_template(template, process=process, **values)
+    return render_template(f"process/{template}", process=process, **values)
 
 
 def _source(process: Process) -> str | None:

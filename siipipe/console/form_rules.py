@@ -6,11 +6,11 @@ Whatever an operator wrote on disk may stay. Only what the form changes is check
 import re
 from pathlib import Path
 
-from siipipe.console.hiding import HIDDEN
+from siipipe.build.recipe import register_name
+from siipipe.console.secrets import HIDDEN
 from siipipe.errors import SiipipeError
-from siipipe.pipeline.recipes import register_name
-from siipipe.sources.http_addresses import is_web_address
-from siipipe.workspace.layout import Workspace
+from siipipe.fetch.http.addresses import is_web_address
+from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.process_file import ProcessFile
 
 _DATA = "csv tsv txt xlsx xls ods json jsonl ndjson geojson kml kmz gml xml gpx gpkg shp zip gz"
@@ -20,7 +20,7 @@ _PRIVATE_NAME = re.compile(r"^\.|secret(?!ar)|credential|passw|token", re.IGNORE
 _ON_DISK = "Edit the process file on the server for that."
 
 
-def check_edit(workspace: Workspace, old: ProcessFile | None, new: ProcessFile) -> None:
+def check_edit(workspace: WorkspaceFolder, old: ProcessFile | None, new: ProcessFile) -> None:
     old = old or ProcessFile(source="")
     if new.transform not in (None, old.transform):
         raise SiipipeError(f"The console cannot set `transform`, which runs code. {_ON_DISK}")
@@ -43,7 +43,7 @@ def check_edit(workspace: Workspace, old: ProcessFile | None, new: ProcessFile) 
             raise SiipipeError(f"Here `{key}` must be a code, such as EPSG:3003. {_ON_DISK}")
 
 
-def _check_request(workspace: Workspace, new: ProcessFile) -> None:
+def _check_request(workspace: WorkspaceFolder, new: ProcessFile) -> None:
     """A secret goes only where the operator who wrote it meant it to go."""
     sent = [new.source, *new.headers.values()]
     if any("${" in text for text in sent):
@@ -60,7 +60,7 @@ def _check_request(workspace: Workspace, new: ProcessFile) -> None:
         _check_file(workspace, "source", new.source.strip(), _DATA_SUFFIXES)
 
 
-def _check_file(workspace: Workspace, key: str, name: str, suffixes: frozenset[str]) -> None:
+def _check_file(workspace: WorkspaceFolder, key: str, name: str, suffixes: frozenset[str]) -> None:
     is_plain = name.isprintable() and not re.match(r"~|\w\w+:", name) and len(name.encode()) < 256
     path = workspace.root / name
     if not (is_plain and ".." not in Path(name).parts and _is_open(workspace, path)):
@@ -78,7 +78,7 @@ def _check_file(workspace: Workspace, key: str, name: str, suffixes: frozenset[s
         )
 
 
-def _is_open(workspace: Workspace, path: Path) -> bool:
+def _is_open(workspace: WorkspaceFolder, path: Path) -> bool:
     root, real = workspace.root.resolve(), path.resolve()
     if not real.is_relative_to(root):
         return False

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from siipipe.pipeline.status import Status, statuses, worst_first
-from siipipe.workspace.layout import Workspace
+from siipipe.operations.reading.status import Status, statuses, worst_first
+from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.versions import iso_time
 
 # Time alone makes a process that is due stale.
@@ -13,7 +13,7 @@ _KEPT_S = 30
 
 
 class Health:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: WorkspaceFolder) -> None:
         self.workspace = workspace
         self._kept: dict[str, tuple[object, Status]] = {}
 

@@ -8,7 +8,7 @@ from threading import Lock, Thread
 from typing import Any, NamedTuple
 
 from siipipe.errors import SiipipeError
-from siipipe.workspace.layout import Workspace
+from siipipe.workspace.layout import WorkspaceFolder
 
 MAX_JOBS = 4
 ALL_DUE = "*"
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 
 
 def start_python(
-    workspace: Workspace, module: str, *arguments: str, **streams: Any
+    workspace: WorkspaceFolder, module: str, *arguments: str, **streams: Any
 ) -> subprocess.Popen[bytes]:
     environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
     if config := environment.get("LUIGI_CONFIG_PATH"):
@@ -33,7 +33,7 @@ def start_python(
 class Jobs:
     """At most one command at a time for each process, and one for ALL_DUE."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: WorkspaceFolder) -> None:
         self.workspace = workspace
         self.outcomes: dict[str, Outcome] = {}
         self._running: set[str] = set()

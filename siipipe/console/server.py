@@ -11,13 +11,13 @@ import waitress
 from siipipe.console.app import MAX_REQUEST_BYTES, create_app
 from siipipe.console.jobs import start_python
 from siipipe.errors import SiipipeError
-from siipipe.workspace.layout import Workspace
+from siipipe.workspace.layout import WorkspaceFolder
 
 SCHEDULE_PAUSE_S = 30
 
 
 def serve(
-    workspace: Workspace, host: str, port: int, schedule: bool, say: Callable[[str], None]
+    workspace: WorkspaceFolder, host: str, port: int, schedule: bool, say: Callable[[str], None]
 ) -> None:
     app = create_app(workspace, host)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
@@ -36,7 +36,7 @@ def serve(
     )
 
 
-def _run_what_is_due(workspace: Workspace) -> None:
+def _run_what_is_due(workspace: WorkspaceFolder) -> None:
     while True:
         try:
             start_python(workspace, "siipipe", "run", "--due").wait()

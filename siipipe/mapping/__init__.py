@@ -1,1 +1,1 @@
-"""R2RML model to SQL to triples, and the difference of two graphs."""
+"""From an R2RML model, through SQL, to triples."""

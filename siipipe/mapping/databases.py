@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.mapping.datatypes import NUMBERS, natural_datatype
-from siipipe.mapping.karma import own_table
-from siipipe.mapping.rules import XSD, LogicalTable, Model
+from siipipe.mapping.model.karma import own_table
+from siipipe.mapping.model.rules import XSD, LogicalTable, Model
 from siipipe.mapping.tables import (
     ROW_NUMBER,
     Field,

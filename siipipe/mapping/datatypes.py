@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from siipipe.mapping.rules import XSD
+from siipipe.mapping.model.rules import XSD
 
 _DECIMAL = r"[+-]?(\d+(\.\d*)?|\.\d+)"
 _ZONE = r"(Z|[+-]((0\d|1[0-3]):[0-5]\d|14:00))"

@@ -1,11 +1,8 @@
 """Runs a model: checks every column and value, then writes the lines in one query."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -15,15 +12,12 @@ from siipipe.files import replacing
 from siipipe.mapping import km4city
 from siipipe.mapping.iris import is_iri
 from siipipe.mapping.messages import failing_as, located
+from siipipe.mapping.model.rules import LogicalTable, Model, TriplesMap
 from siipipe.mapping.plan import lines_query
 from siipipe.mapping.rows import Rows
-from siipipe.mapping.rules import LogicalTable, Model, TriplesMap
 from siipipe.mapping.tables import Field, Scratch, Table, Tables, row_name, run_view, scratch_tables
 from siipipe.mapping.terms import Style
-from siipipe.sql import identifier, literal, scalar
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection, identifier, literal, scalar
 
 # CSV with nothing to quote or separate: each value is a line.
 _AS_LINES = (
@@ -39,7 +33,7 @@ class GraphReport(msgspec.Struct, frozen=True):
 
 
 def write_graph(
-    con: DuckDBPyConnection,
+    con: Connection,
     model: Model,
     table: str,
     out: Path,
@@ -123,7 +117,7 @@ def _check_joins(child: TriplesMap, table: Table, model: Model, tables: list[Tab
             )
 
 
-def _copy(con: DuckDBPyConnection, query: str, out: Path) -> int:
+def _copy(con: Connection, query: str, out: Path) -> int:
     try:
         with replacing(out.absolute()) as partial:
             return int(scalar(con, f"COPY ({query}) TO {literal(partial)} ({_AS_LINES})"))

@@ -4,7 +4,7 @@ import re
 
 from pyoxigraph import NamedNode
 
-from siipipe.mapping.rules import Karma
+from siipipe.mapping.model.rules import Karma
 from siipipe.sql import literal
 
 SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*:"

@@ -4,20 +4,15 @@ Each was drawn over a table that its own job filled, so one thing has many names
 `lat`, `lt` or `latitude`. The predicate or class that a column feeds tells what it held.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from siipipe.mapping.iris import karma_cleaned
-from siipipe.mapping.rules import RDF_TYPE, Model, Rule, TermMap, TriplesMap, constant_iri
+from siipipe.mapping.model.rules import RDF_TYPE, Model, Rule, TermMap, TriplesMap, constant_iri
 from siipipe.mapping.tables import Field, Table
 from siipipe.prefixes import expand
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection
 
 _PLACEHOLDER = constant_iri(expand("skos:example"))
 _SERVICES = {expand(f"km4c:{kind}Service") for kind in ("", "Regular", "Transverse")}
@@ -48,7 +43,7 @@ _STAND_INS = {
 _ALSO_FROM_SOURCE = ("objectType", "civic", "cod_toponimo", "address_syn")
 
 
-def fit(con: DuckDBPyConnection, model: Model, staging: Table, key: str) -> tuple[Model, Table]:
+def fit(con: Connection, model: Model, staging: Table, key: str) -> tuple[Model, Table]:
     """The model with classes for its placeholders, and the table with every column it reads."""
     warnings = list(model.warnings)
     if (services := _services(model, key)) and not any(m.table.is_query for m in model.maps):
@@ -134,7 +129,7 @@ class _Columns:
 
 
 def _doubts(
-    con: DuckDBPyConnection, model: Model, services: list[TriplesMap], columns: _Columns
+    con: Connection, model: Model, services: list[TriplesMap], columns: _Columns
 ) -> Iterator[str]:
     """What Karma would write without a word, and nobody would want in a graph."""
     subject, key = services[0].subject, columns.key

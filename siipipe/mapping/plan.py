@@ -14,8 +14,8 @@ import msgspec
 from msgspec.structs import replace
 
 from siipipe.mapping.datatypes import NUMBERS
+from siipipe.mapping.model.rules import RR, XSD, Parent, Rule
 from siipipe.mapping.rows import Rows, Term
-from siipipe.mapping.rules import RR, XSD, Parent, Rule
 from siipipe.mapping.tables import Field
 from siipipe.sql import literal
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 
 from siipipe.errors import SiipipeError
-from siipipe.mapping.rules import ROW, Column, Karma, TermMap, TriplesMap
+from siipipe.mapping.model.rules import ROW, Column, Karma, TermMap, TriplesMap
 from siipipe.mapping.tables import Field, Scratch, Table, find_name
 from siipipe.mapping.terms import Spelling, Style, spell
 from siipipe.sql import literal, scalar

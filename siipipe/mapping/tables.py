@@ -1,22 +1,16 @@
 """Logical tables, as DuckDB tables of text."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.mapping.datatypes import natural_datatype, natural_text
 from siipipe.mapping.messages import failing_as
-from siipipe.mapping.rules import XSD, LogicalTable
-from siipipe.sql import check_user_query, identifier
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.mapping.model.rules import XSD, LogicalTable
+from siipipe.sql import Connection, check_user_query, identifier
 
 ROW_NUMBER = "'row ' || (rowid + 1)"
 
@@ -43,7 +37,7 @@ Tables = Callable[[LogicalTable], Table]
 class Scratch:
     """Tables that last for one mapping."""
 
-    def __init__(self, con: DuckDBPyConnection) -> None:
+    def __init__(self, con: Connection) -> None:
         self.con = con
         self.names: list[str] = []
 
@@ -58,7 +52,7 @@ class Scratch:
 
 
 @contextmanager
-def scratch_tables(con: DuckDBPyConnection) -> Iterator[Scratch]:
+def scratch_tables(con: Connection) -> Iterator[Scratch]:
     scratch = Scratch(con)
     try:
         yield scratch

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from siipipe.errors import SiipipeError
 from siipipe.mapping import iris
 from siipipe.mapping.datatypes import DATATYPES, scientific
-from siipipe.mapping.rules import XSD, Column, Karma, TermMap
+from siipipe.mapping.model.rules import XSD, Column, Karma, TermMap
 from siipipe.mapping.tables import Field
 from siipipe.sql import literal
 

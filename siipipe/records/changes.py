@@ -1,17 +1,11 @@
 """The difference between two sets of records."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from siipipe.record_table import SOURCE_COLUMNS, VALUE_COLUMNS
-from siipipe.sql import PARQUET, literal
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.records.stored import SOURCE_COLUMNS, VALUE_COLUMNS
+from siipipe.sql import PARQUET, Connection, literal
 
 
 class Counts(msgspec.Struct, frozen=True):
@@ -31,7 +25,7 @@ def differs_sql(columns: tuple[str, ...]) -> str:
     return " OR ".join(f"old.{column} IS DISTINCT FROM new.{column}" for column in columns)
 
 
-def compare(con: DuckDBPyConnection, before: str, after: str) -> tuple[Counts, bool]:
+def compare(con: Connection, before: str, after: str) -> tuple[Counts, bool]:
     """Make the table `changed(key, change)`. Also says whether the source itself differs."""
     con.execute(f"""
         CREATE OR REPLACE TABLE changed AS
@@ -46,9 +40,7 @@ def compare(con: DuckDBPyConnection, before: str, after: str) -> tuple[Counts, b
     return Counts(**{change: count for change, count, _ in rows}), any(row[2] for row in rows)
 
 
-def write_changes(
-    con: DuckDBPyConnection, before: str, after: str, version: str, out: Path
-) -> None:
+def write_changes(con: Connection, before: str, after: str, version: str, out: Path) -> None:
     columns = f"key, changed.change, {literal(version)} AS version, {', '.join(VALUE_COLUMNS)}"
     con.execute(f"""
         COPY (

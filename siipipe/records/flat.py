@@ -1,17 +1,11 @@
 """Records as a plain table, a column for each field: what models read and what CSV files hold."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from siipipe.record_table import DERIVED_COLUMNS
 from siipipe.records.labels import column_names
-from siipipe.sql import identifier, literal
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.records.stored import DERIVED_COLUMNS
+from siipipe.sql import Connection, identifier, literal
 
 _OWN_COLUMNS = {
     "FinalKey": "key",
@@ -56,7 +50,7 @@ def _select(columns: dict[str, str], json: str, labels: list[str], records: str)
     return f"SELECT {selected} FROM (SELECT *{texts} FROM {records})"
 
 
-def write_csv(con: DuckDBPyConnection, query: str, out: Path, *, in_order: bool = True) -> None:
+def write_csv(con: Connection, query: str, out: Path, *, in_order: bool = True) -> None:
     """A cell that a spreadsheet would take for a formula gets a leading apostrophe."""
     names = [column[0] for column in con.sql(query).description]
     cells = ", ".join(

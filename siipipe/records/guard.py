@@ -1,16 +1,9 @@
 """Holds back an edition that looks like an accident."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from siipipe.records.distance import distance_m
-from siipipe.sql import scalar
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection, scalar
 
 FAR_M = 1000
 # So few losses are ordinary news, even in a tiny file.
@@ -27,7 +20,7 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 def objections(
-    con: DuckDBPyConnection,
+    con: Connection,
     tables: tuple[str, str],
     before: Outline | None,
     after: Outline,
@@ -61,7 +54,7 @@ def _is_lost(label: str, before: Outline, after: Outline) -> bool:
     return is_common and has * before.records <= LEFT_OF_A_LOST_FIELD * had * after.records
 
 
-def _losses(con: DuckDBPyConnection, before: str, after: str) -> dict[str, int]:
+def _losses(con: Connection, before: str, after: str) -> dict[str, int]:
     moves = con.execute(f"""
         SELECT old.source_lon::DOUBLE, old.source_lat::DOUBLE,
             new.source_lon::DOUBLE, new.source_lat::DOUBLE

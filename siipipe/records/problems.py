@@ -1,13 +1,8 @@
 """What is wrong with single records. Such faults are reported, and do not stop a run."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import msgspec
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection
 
 MAX_EXAMPLES = 10
 
@@ -22,7 +17,7 @@ class Problem(msgspec.Struct, frozen=True):
         return f"{self.what}: {self.count} ({'; '.join(self.examples[:3])}{more})"
 
 
-def find_problem(con: DuckDBPyConnection, what: str, query: str) -> list[Problem]:
+def find_problem(con: Connection, what: str, query: str) -> list[Problem]:
     """`query` gives an `ordinal` and an `example` for each case."""
     count, examples = con.execute(
         f"SELECT count(*), arg_min(example, ordinal, {MAX_EXAMPLES}) FROM ({query})"

@@ -1,12 +1,9 @@
 """A source's records while they are shaped: placeholders, computed fields and `where`."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection
 from itertools import compress
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,10 +11,7 @@ from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import column_names, find_label, require_label
 from siipipe.records.problems import Problem, find_problem
 from siipipe.records.rules import EVERY_FIELD
-from siipipe.sql import check_user_query, identifier, literal
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection, check_user_query, identifier, literal
 
 ABSENT = "NULL::VARCHAR"
 # What a failed formula leaves, in English and Italian. It is never a value.
@@ -30,7 +24,7 @@ SPREADSHEET_ERRORS = (
 class Sheet(msgspec.Struct):
     """SQL expressions over a reader's table. Its own columns are never overwritten."""
 
-    con: DuckDBPyConnection
+    con: Connection
     table: str
     published: dict[str, str]  # label → the text as published, for the fields that are kept
     values: dict[str, str]  # label → the value that is used
@@ -93,7 +87,7 @@ def _json_object(members: dict[str, str]) -> str:
 
 
 def open_sheet(
-    con: DuckDBPyConnection,
+    con: Connection,
     table: str,
     labels: list[str],
     dropped: Collection[str],

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.sql import Connection
 
 T = TypeVar("T")
 
@@ -33,7 +32,7 @@ def whole_lines(path: Path, about_bytes: int, most_lines: int | None = None) -> 
                 yield piece
 
 
-def streamed_rows(con: "DuckDBPyConnection", query: str) -> Iterator[tuple[Any, ...]]:
+def streamed_rows(con: "Connection", query: str) -> Iterator[tuple[Any, ...]]:
     result = con.execute(query)
     while rows := result.fetchmany(2048):
         yield from rows

@@ -11,19 +11,19 @@ from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.startup import deferring_import
 from siipipe.stores.address import parse_address
-from siipipe.stores.embedded_records import EmbeddedRecords, EmbeddedStaging
+from siipipe.stores.records.embedded import EmbeddedRecords, EmbeddedStaging
 
 if TYPE_CHECKING:
-    from siipipe.stores.database import Database
-    from siipipe.stores.mysql import MySQLDatabase
+    from siipipe.stores.database.control_tables import Database
+    from siipipe.stores.database.mysql import MySQLDatabase
     from siipipe.stores.protocols import RecordStore, Staging, TripleStore
-    from siipipe.workspace.layout import Workspace
+    from siipipe.workspace.layout import WorkspaceFolder
 
 
-def open_records(workspace: Workspace) -> AbstractContextManager[RecordStore]:
+def open_records(workspace: WorkspaceFolder) -> AbstractContextManager[RecordStore]:
     if not workspace.settings.records:
         return nullcontext(EmbeddedRecords(workspace.stores / "records-1"))
-    from siipipe.stores.hbase import OPTIONS, HBaseRecords
+    from siipipe.stores.records.hbase import OPTIONS, HBaseRecords
 
     address = parse_address("records", workspace.settings.records, ["hbase"], OPTIONS)
     lock = files.lock(workspace.stores / "records.lock")
@@ -31,47 +31,47 @@ def open_records(workspace: Workspace) -> AbstractContextManager[RecordStore]:
 
 
 @contextmanager
-def open_staging(workspace: Workspace) -> Iterator[Staging]:
+def open_staging(workspace: WorkspaceFolder) -> Iterator[Staging]:
     if not workspace.settings.database:
         yield EmbeddedStaging(workspace.stores / "staging")
         return
-    from siipipe.stores.mysql_staging import MySQLStaging
+    from siipipe.stores.database.mysql_staging import MySQLStaging
 
     with _open_mysql(workspace) as database:
         yield MySQLStaging(database)
 
 
-def open_database(workspace: Workspace) -> AbstractContextManager[Database]:
+def open_database(workspace: WorkspaceFolder) -> AbstractContextManager[Database]:
     if workspace.settings.database:
         return _open_mysql(workspace)
     with deferring_import("pymysql"):  # peewee imports it unasked, and it outweighs peewee
-        from siipipe.stores.database import open_sqlite
+        from siipipe.stores.database.control_tables import open_sqlite
 
     lock = files.lock(workspace.stores / "database.lock")
     return open_sqlite(workspace.stores / "siipipe.sqlite", lock)
 
 
-def open_triples(workspace: Workspace) -> AbstractContextManager[TripleStore]:
+def open_triples(workspace: WorkspaceFolder) -> AbstractContextManager[TripleStore]:
     if not workspace.settings.triples:
-        from siipipe.stores.embedded_triples import open_embedded_triples
+        from siipipe.stores.triples.embedded import open_embedded_triples
 
         return open_embedded_triples(workspace.stores / "oxigraph")
-    from siipipe.stores.sparql_servers import SERVERS
-    from siipipe.stores.sparql_store import OPTIONS
+    from siipipe.stores.triples.sparql_servers import SERVERS
+    from siipipe.stores.triples.sparql_store import OPTIONS
 
     address = parse_address("triples", workspace.settings.triples, SERVERS, OPTIONS)
     return closing(SERVERS[address.scheme](address))
 
 
-def _open_mysql(workspace: Workspace) -> AbstractContextManager[MySQLDatabase]:
-    from siipipe.stores.mysql import open_mysql
+def _open_mysql(workspace: WorkspaceFolder) -> AbstractContextManager[MySQLDatabase]:
+    from siipipe.stores.database.mysql import open_mysql
 
     address = parse_address("database", workspace.settings.database, ["mysql", "mariadb"])
     lock = files.lock(workspace.stores / "database.lock")
     return open_mysql(address, _table_prefix(workspace), lock)
 
 
-def _table_prefix(workspace: Workspace) -> str:
+def _table_prefix(workspace: WorkspaceFolder) -> str:
     prefix = workspace.settings.table_prefix
     if not re.fullmatch("([a-z][a-z0-9_]{0,23})?", prefix):
         raise SiipipeError(

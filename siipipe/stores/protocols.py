@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
+from siipipe.sql import Connection
+
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
     from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples
 
 LOADING = "loading"
@@ -24,9 +25,7 @@ class RecordStore(Protocol):
     def append(self, process: str, version: str, changes: Path) -> None:
         """Write a version's `changes.parquet`. Safe to repeat after an interruption."""
 
-    def read(
-        self, process: str, versions: Sequence[str], con: DuckDBPyConnection, table: str
-    ) -> None:
+    def read(self, process: str, versions: Sequence[str], con: Connection, table: str) -> None:
         """Make `table` (or a view) of each key's last row in these versions, removals included."""
 
     def forget(self, process: str) -> None:
@@ -39,10 +38,10 @@ class Staging(Protocol):
     def version(self, process: str) -> str | None:
         """The version that the table wholly holds."""
 
-    def fill(self, process: str, version: str, con: DuckDBPyConnection, table: str) -> int:
+    def fill(self, process: str, version: str, con: Connection, table: str) -> int:
         """Drop and create the staging table, copy `table` into it, and count its rows."""
 
-    def read(self, process: str, con: DuckDBPyConnection, table: str) -> None:
+    def read(self, process: str, con: Connection, table: str) -> None:
         """Make `table` (or a view) of the staging table."""
 
     def drop(self, process: str) -> None: ...

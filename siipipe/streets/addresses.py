@@ -4,18 +4,14 @@ SQL cuts each record's address before its house number. What is left, the lead, 
 records, so Python works on each distinct lead only once.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from siipipe.sql import literal
+from siipipe.sql import Connection, literal
 from siipipe.streets.language import PARTICLES, TYPES, listed
 from siipipe.streets.names import has_type, split_type, tokens_of
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.table import Table
 
 MAX_ADDRESS_CHARS = 300
 
@@ -68,9 +64,9 @@ class Lead(NamedTuple):
     no_number: str | None  # SNC, where the address says so
 
 
-def split_addresses(con: DuckDBPyConnection) -> None:
+def split_addresses(addresses: Table) -> None:
     """Make `address_parts` from `addresses`. A town written in the address counts as its town."""
-    con.execute(rf"""
+    addresses.con.execute(rf"""
         CREATE OR REPLACE TABLE address_parts AS
         SELECT ordinal, lead, lon, lat,
             nullif(rtrim(regexp_extract(tail, {literal(_HOUSE_NUMBER)}), ' ,()-'), '') AS number,
@@ -85,10 +81,10 @@ def split_addresses(con: DuckDBPyConnection) -> None:
                 FROM (
                     SELECT ordinal, town, lon, lat,
                         upper(left(address, {MAX_ADDRESS_CHARS})) AS text
-                    FROM addresses WHERE address IS NOT NULL)))""")
+                    FROM {addresses} WHERE address IS NOT NULL)))""")
 
 
-def adopt_trailing_towns(con: DuckDBPyConnection, is_home: Callable[[str], bool]) -> list[str]:
+def adopt_trailing_towns(con: Connection, is_home: Callable[[str], bool]) -> list[str]:
     """Words after the number are towns if they are mostly the register's: `VIA PO 1 - FIRENZE`.
 
     If they are not, gives those that may still name another town.

@@ -1,13 +1,11 @@
 """Link a table of addresses to a street register. Python sees each distinct spelling once."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from siipipe.sql import create_table, literal
+from siipipe.sql import Connection, create_table, literal
 from siipipe.streets.addresses import Lead, adopt_trailing_towns, parse_lead, split_addresses
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.fit import SHORTER
@@ -23,9 +21,7 @@ from siipipe.streets.matcher import (
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
 from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, mentions, town_key
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from siipipe.table import Table, new_table
 
 ADDRESS_COLUMNS = {
     "ordinal": "BIGINT",
@@ -67,19 +63,20 @@ def town_label(labels: list[str]) -> str | None:
 
 
 def link_addresses(
-    con: DuckDBPyConnection,
+    addresses: Table,
     register: list[RegisterRow] | None,
     register_town: str | None,
     decisions: Decisions,
     register_name: str = "",
-) -> None:
-    """Make the table `street_links` from the table `addresses`.
+) -> Table:
+    """A link for each address. `addresses` has ADDRESS_COLUMNS.
 
     Failing `register_town`, the name of the register's file may say which town it covers.
     """
-    split_addresses(con)
+    con = addresses.con
+    split_addresses(addresses)
     if register is None:
-        _parse_only(con, _distinct_leads(con))
+        links = _parse_only(con, _distinct_leads(con))
     else:
         stated = {
             town_key(town) for town in {register_town, *(row.town for row in register)} if town
@@ -94,32 +91,35 @@ def link_addresses(
             register_town = min(filter(is_home, {town for town, _ in leads}), default=None)
         # Unless the register's town is known, any of those names may be its own.
         doubtful = other_places if stated or register_town else []
-        _match(con, leads, register, Matcher(register, register_town, decisions), doubtful)
+        links = _match(con, leads, register, Matcher(register, register_town, decisions), doubtful)
     con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
+    return links
 
 
-def _distinct_leads(con: DuckDBPyConnection) -> list[tuple[str, str]]:
+def _distinct_leads(con: Connection) -> list[tuple[str, str]]:
     return con.execute("SELECT DISTINCT town, lead FROM address_parts").fetchall()
 
 
-def _parse_only(con: DuckDBPyConnection, leads: list[tuple[str, str]]) -> None:
+def _parse_only(con: Connection, leads: list[tuple[str, str]]) -> Table:
     parse = cache(parse_lead)
     create_table(con, "street_leads", _LEAD_COLUMNS, ((t, lead, *parse(lead)) for t, lead in leads))
-    con.execute(f"""
-        CREATE OR REPLACE TABLE street_links AS
+    return new_table(
+        con,
+        f"""
         SELECT ordinal, nullif(street, '') AS street, {_HOUSE_NUMBER} AS house_number,
             NULL::VARCHAR AS street_code, NULL::VARCHAR AS street_name, NULL::VARCHAR AS status,
             NULL::VARCHAR AS reason, '[]' AS candidates, NULL::DOUBLE AS lon, NULL::DOUBLE AS lat
-        FROM address_parts JOIN street_leads USING (town, lead)""")
+        FROM address_parts JOIN street_leads USING (town, lead)""",
+    )
 
 
 def _match(
-    con: DuckDBPyConnection,
+    con: Connection,
     leads: list[tuple[str, str]],
     register: list[RegisterRow],
     matcher: Matcher,
     other_places: list[str],
-) -> None:
+) -> Table:
     parsed = {lead: _parse(lead, matcher) for lead in {lead for _, lead in leads}}
     keys = {town: town_key(town) for town in {town for town, _ in leads}}
     streets_by_town: dict[str, set[str]] = defaultdict(set)
@@ -151,8 +151,9 @@ def _match(
         named = f"lon IS NULL AND ending IN ({', '.join(map(literal, other_places))})"
         elsewhere = f"({elsewhere}) OR coalesce({named}, false)"
     codes = {code for verdict in verdicts.values() for code in verdict[3]}
-    _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
+    links = _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
     con.execute(f"DROP {kind} street_verdicts; DROP TABLE street_names")
+    return links
 
 
 def _parse(lead: str, matcher: Matcher) -> Lead:
@@ -181,7 +182,7 @@ def _verdicts(
         yield street, (*verdict, is_bare, identity, identity in matcher.names)
 
 
-def _apply_verdicts(con: DuckDBPyConnection, kind: str) -> None:
+def _apply_verdicts(con: Connection, kind: str) -> None:
     con.execute(f"""
         CREATE OR REPLACE {kind} street_verdicts AS
         SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
@@ -194,7 +195,7 @@ def _apply_verdicts(con: DuckDBPyConnection, kind: str) -> None:
         FROM address_parts JOIN street_leads l USING (town, lead)""")
 
 
-def _elsewhere(con: DuckDBPyConnection, is_elsewhere: bool, register_size: int) -> str:
+def _elsewhere(con: Connection, is_elsewhere: bool, register_size: int) -> str:
     """SQL that is true of the records that name no town but are evidently from another."""
     counts = con.execute(f"""
         SELECT cell::BIGINT, min(lon), min(lat), count(*) FILTER (is_known), count(*)
@@ -211,10 +212,11 @@ def _elsewhere(con: DuckDBPyConnection, is_elsewhere: bool, register_size: int) 
         AND if(lon IS NULL, {is_elsewhere}, {_CELL} IN (SELECT unnest({ids}::BIGINT[])))"""
 
 
-def _publish(con: DuckDBPyConnection, names: dict[str, str], elsewhere: str) -> None:
+def _publish(con: Connection, names: dict[str, str], elsewhere: str) -> Table:
     create_table(con, "street_names", {"code": "VARCHAR", "name": "VARCHAR"}, names.items())
-    con.execute(f"""
-        CREATE OR REPLACE TABLE street_links AS
+    return new_table(
+        con,
+        f"""
         SELECT ordinal, nullif(street, '') AS street, house_number,
             if(is_out, NULL, code) AS street_code, if(is_out, NULL, name) AS street_name,
             if(is_out, '{NO_MATCH}', status) AS status,
@@ -222,4 +224,5 @@ def _publish(con: DuckDBPyConnection, names: dict[str, str], elsewhere: str) -> 
             if(is_out, '[]', candidates) AS candidates,
             if(is_out, NULL, derived[1]) AS lon, if(is_out, NULL, derived[2]) AS lat
         FROM (SELECT *, {elsewhere} AS is_out FROM street_verdicts)
-        LEFT JOIN street_names USING (code)""")
+        LEFT JOIN street_names USING (code)""",
+    )

@@ -1,16 +1,9 @@
 """What a register's positions and house numbers add to a match by name."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from siipipe.sql import create_table, literal
+from siipipe.sql import Connection, create_table, literal
 from siipipe.streets.matcher import ACCEPTED, MATCHED, NO_MATCH, REVIEW
 from siipipe.streets.register import RegisterRow
 from siipipe.streets.towns import KM_PER_DEGREE
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 # How far a record may be from its street's nearest house number, or from its only point.
 _REACH_KM = 1
@@ -25,7 +18,7 @@ def _plain(number: str) -> str:
     return rf"ltrim(regexp_replace(upper({number}), '[ /]+(\D)', '\1', 'g'), '0')"
 
 
-def refine_links(con: DuckDBPyConnection, register: list[RegisterRow]) -> None:
+def refine_links(con: Connection, register: list[RegisterRow]) -> None:
     """Update `street_verdicts`: break ties, refuse far streets, and place records."""
     points = ((row.code, row.house_number, row.lon, row.lat) for row in register)
     create_table(con, "register_points", _POINT_COLUMNS, points)
@@ -36,7 +29,7 @@ def refine_links(con: DuckDBPyConnection, register: list[RegisterRow]) -> None:
     con.execute("DROP TABLE register_points; DROP TABLE street_contenders")
 
 
-def _measure_contenders(con: DuckDBPyConnection) -> None:
+def _measure_contenders(con: Connection) -> None:
     con.execute(f"""
         CREATE OR REPLACE TEMP TABLE street_contenders AS
         WITH contenders AS (
@@ -63,7 +56,7 @@ def _measure_contenders(con: DuckDBPyConnection) -> None:
         """)
 
 
-def _choose(con: DuckDBPyConnection) -> None:
+def _choose(con: Connection) -> None:
     """A contender wins only if every other is known to be far, or to lack the house number."""
     con.execute(f"""
         UPDATE street_verdicts v SET
@@ -96,7 +89,7 @@ def _choose(con: DuckDBPyConnection) -> None:
         WHERE ordinal IN (SELECT ordinal FROM street_contenders WHERE is_near AND km <= 0.3)""")
 
 
-def _place(con: DuckDBPyConnection) -> None:
+def _place(con: Connection) -> None:
     """At the same house number, else at one with the same digits, else at the street's point."""
     digits = r"coalesce(regexp_extract({}, '^\d+'), '')"
     number = _plain("house_number")

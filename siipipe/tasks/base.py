@@ -8,11 +8,11 @@ from typing import Any
 import luigi
 
 from siipipe.errors import SiipipeError, explained
-from siipipe.pipeline.claims import claim, new_run_id
-from siipipe.pipeline.failures import describe
-from siipipe.pipeline.runs import STEPS, Receipt, Run, perform
+from siipipe.runs.failures import describe
+from siipipe.runs.recovery import claim, new_run_id
+from siipipe.runs.run import STEPS, Receipt, Run, perform
 from siipipe.tasks.luigi_setup import log
-from siipipe.workspace.layout import Workspace, open_workspace
+from siipipe.workspace.layout import WorkspaceFolder, open_workspace
 from siipipe.workspace.versions import newest_edition
 
 # Made first, since Luigi lists parameters in that order and its pages cut the list short.
@@ -20,7 +20,7 @@ _PROCESS = luigi.Parameter(description="The name of a file in data/processes, wi
 
 
 @cache
-def _workspace_of(run_id: str) -> Workspace:
+def _workspace_of(run_id: str) -> WorkspaceFolder:
     try:
         with explained():
             workspace = open_workspace()
@@ -39,7 +39,7 @@ class RunTask(luigi.Task):
     )
 
     @property
-    def workspace(self) -> Workspace:
+    def workspace(self) -> WorkspaceFolder:
         return _workspace_of(self.run_id)
 
 

@@ -2,7 +2,7 @@
 
 import luigi
 
-from siipipe.pipeline import fetching, loading, parsing, staging, triples
+from siipipe.steps import download, load, parse, stage, triples
 from siipipe.tasks import luigi_setup
 from siipipe.tasks.base import ProcessTask, RunTask, StepTask
 
@@ -13,7 +13,7 @@ class Download(StepTask):
     """Fetch the source."""
 
     def run(self) -> None:
-        self.perform(fetching.download)
+        self.perform(download.download)
 
 
 class Unzip(StepTask):
@@ -22,7 +22,7 @@ class Unzip(StepTask):
     after = Download
 
     def run(self) -> None:
-        self.perform(fetching.unzip)
+        self.perform(download.unzip)
 
 
 class ParsedCSV(StepTask):
@@ -31,7 +31,7 @@ class ParsedCSV(StepTask):
     after = Unzip
 
     def run(self) -> None:
-        self.perform(parsing.parse)
+        self.perform(parse.parse)
 
 
 class HBaseLoaded(StepTask):
@@ -40,7 +40,7 @@ class HBaseLoaded(StepTask):
     after = ParsedCSV
 
     def run(self) -> None:
-        self.perform(staging.store_records)
+        self.perform(stage.store_records)
 
 
 class Staged(StepTask):
@@ -49,7 +49,7 @@ class Staged(StepTask):
     after = HBaseLoaded
 
     def run(self) -> None:
-        self.perform(staging.stage)
+        self.perform(stage.stage)
 
 
 class TriplesTTL(StepTask):
@@ -67,7 +67,7 @@ class Loaded(StepTask):
     after = TriplesTTL
 
     def run(self) -> None:
-        self.perform(loading.load)
+        self.perform(load.load)
 
 
 class Ingest(ProcessTask, luigi.WrapperTask):

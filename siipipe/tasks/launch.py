@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import luigi
 
-from siipipe.pipeline.runs import Run
+from siipipe.runs.run import Run
 from siipipe.tasks.base import StepTask
 from siipipe.tasks.chain import LoadTriples
 from siipipe.tasks.luigi_setup import choose_scheduler

@@ -27,7 +27,7 @@ class _Stamp(msgspec.Struct):
     id: str
 
 
-class Workspace(msgspec.Struct, frozen=True, dict=True):
+class WorkspaceFolder(msgspec.Struct, frozen=True, dict=True):
     root: Path
     settings: Settings
 
@@ -109,7 +109,7 @@ class Workspace(msgspec.Struct, frozen=True, dict=True):
 
 
 class Process(msgspec.Struct, frozen=True):
-    workspace: Workspace
+    workspace: WorkspaceFolder
     name: str
 
     @property
@@ -154,7 +154,7 @@ class Process(msgspec.Struct, frozen=True):
         return files.lock(self.state / "lock")
 
 
-def open_workspace() -> Workspace:
+def open_workspace() -> WorkspaceFolder:
     """The current folder or, as for Luigi, the folder of $LUIGI_CONFIG_PATH."""
     config = Path(os.environ.get("LUIGI_CONFIG_PATH") or "luigi.cfg").absolute()
     root = Path.cwd() if Path("data/processes").is_dir() else config.parent
@@ -162,7 +162,7 @@ def open_workspace() -> Workspace:
         raise SiipipeError(
             f"{root} is not a workspace. Go to one, or make one here with `siipipe init`."
         )
-    return Workspace(root, read_settings(config))
+    return WorkspaceFolder(root, read_settings(config))
 
 
 def _stems(folder: Path, suffix: str) -> list[str]:

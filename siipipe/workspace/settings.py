@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.sources.contract import Limits
+from siipipe.fetch.contract import Limits
 
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 _IRI_BASE = re.compile(r"""[A-Za-z][\w+.-]*:[^\s<>"{}|\\^`]*[/#:]""")

@@ -4,8 +4,8 @@ from urllib.parse import quote
 import pyoxigraph
 import pytest
 
-from siipipe.console import sparql
-from siipipe.console.answering import check_is_local
+from siipipe.console.pages import sparql
+from siipipe.console.query_worker import check_is_local
 from siipipe.errors import SiipipeError
 from tests.city import City, places, table
 from tests.console.visitor import Visitor, wait_until

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import lxml.html
 
 from siipipe.console.app import create_app
-from siipipe.workspace.layout import Workspace
+from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.settings import read_settings
 
 AS_BROWSER = {"Accept": "text/html,*/*;q=0.8"}
@@ -15,7 +15,7 @@ AS_BROWSER = {"Accept": "text/html,*/*;q=0.8"}
 
 class Visitor:
     def __init__(self, city, host="127.0.0.1"):
-        workspace = Workspace(city.root, read_settings(city.root / "luigi.cfg"))
+        workspace = WorkspaceFolder(city.root, read_settings(city.root / "luigi.cfg"))
         self.client = create_app(workspace, host).test_client()
 
     def page(self, address, status=200):

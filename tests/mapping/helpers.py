@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from siipipe import sql
 from siipipe.cli.map import map_command
 from siipipe.mapping.engine import GraphReport, write_graph
-from siipipe.mapping.model import read_model
+from siipipe.mapping.model.reader import read_model
 
 BASE = "http://example.org/r/"
 EX = "http://example.org/ns#"

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.mapping.model import read_model
+from siipipe.mapping.model.reader import read_model
 from tests.mapping.helpers import (
     BASE,
     EX,

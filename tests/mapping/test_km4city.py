@@ -3,7 +3,7 @@
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.mapping.template import service_template
+from siipipe.mapping.model.template import service_template
 from siipipe.prefixes import PREFIXES, expand
 from tests.mapping.helpers import in_pipeline
 from tests.mapping.test_karma import karma

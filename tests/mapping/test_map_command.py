@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from siipipe.errors import SiipipeError
+from tests.city import CASES
 from tests.mapping.helpers import (
     BASE,
     EX,
@@ -21,7 +22,6 @@ from tests.mapping.helpers import (
     run_map,
 )
 
-CASES = Path(__file__).parents[1] / "cases"
 CHARGER = "http://example.org/charger/"
 STOPS = f"""{PREFIXES}
 ex:Stop rr:logicalTable [ rr:tableName "stops" ] ; rr:subjectMap [ rr:template "stop/{{id}}" ] ;
@@ -163,7 +163,7 @@ def test_no_blank_node_is_shared_between_graphs(tmp_path):
 
 
 def test_values_too_long_for_the_memory_limit_are_still_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr("siipipe.pipeline.map_inputs._MEMORY_MB", 2)
+    monkeypatch.setattr("siipipe.operations.map_tables._MEMORY_MB", 2)
     outline = "11.25 43.77 " * 200_000 + "11 43"
     lines = mapped_csv(tmp_path, model('rr:column "outline"'), t=f"id,outline\na,{outline}\n")
     assert objects_of(lines) == [f'"{outline}"']

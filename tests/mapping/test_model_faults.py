@@ -3,7 +3,7 @@
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.mapping.model import read_model
+from siipipe.mapping.model.reader import read_model
 from tests.mapping.helpers import PREFIXES, model
 
 

@@ -6,7 +6,7 @@ import pytest
 from pyoxigraph import RdfFormat, Store, parse
 
 from siipipe.errors import SiipipeError
-from siipipe.mapping.model import read_model
+from siipipe.mapping.model.reader import read_model
 from tests.mapping.helpers import BASE, EX, XSD, in_pipeline, model, objects_of
 
 

@@ -2,8 +2,8 @@ import pyoxigraph
 import pytest
 
 from siipipe.prefixes import PREFIXES
-from siipipe.records.categories import category_of, read_categories
 from siipipe.records.labels import with_role
+from siipipe.records.meaning.categories import category_of, read_categories
 from tests.city import REPOSITORY
 from tests.shared_files import SHARED, needs_shared
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from siipipe.stores.literals import by_value
-from siipipe.workspace.layout import Workspace
+from siipipe.stores.triples.literals import by_value
+from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.settings import read_settings
 from tests.city import BASE, City, table
 
@@ -20,8 +20,8 @@ class Deployment(City):
         self.write("luigi.cfg", f"[core]\n{self.scheduler}\n[siipipe]\n{lines}")
 
     @property
-    def workspace(self) -> Workspace:
-        return Workspace(self.root, read_settings(self.root / "luigi.cfg"))
+    def workspace(self) -> WorkspaceFolder:
+        return WorkspaceFolder(self.root, read_settings(self.root / "luigi.cfg"))
 
     def publish(self, process: str = "p", **names: str) -> None:
         """An invented file of places, each a code and a name."""

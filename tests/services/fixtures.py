@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from siipipe.stores.opening import open_triples
-from siipipe.workspace.layout import Workspace
+from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.settings import Settings
 from tests.services.recipes import RECIPES
 from tests.services.server import Server
@@ -27,8 +27,8 @@ def running(name: str) -> Server:
     return server
 
 
-def workspace_with(root: Path, **settings: str) -> Workspace:
-    return Workspace(root, Settings(**settings))
+def workspace_with(root: Path, **settings: str) -> WorkspaceFolder:
+    return WorkspaceFolder(root, Settings(**settings))
 
 
 def emptied_triple_store(name: str) -> str:

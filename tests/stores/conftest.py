@@ -1,7 +1,7 @@
 import pytest
 
 from siipipe import sql
-from tests.services.fixtures import mysql, on_servers, workspace_with  # noqa: F401
+from tests.services.fixtures import on_servers, workspace_with
 
 
 @pytest.fixture

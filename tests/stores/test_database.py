@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.stores import schema
+from siipipe.stores.database import schema
 from siipipe.stores.opening import open_database
 from tests.services.fixtures import workspace_with
 

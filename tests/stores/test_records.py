@@ -8,9 +8,9 @@ import pytest
 
 from siipipe import sql
 from siipipe.errors import SiipipeError, TemporaryError
-from siipipe.record_table import CHANGE_COLUMNS
-from siipipe.stores import hbase
+from siipipe.records.stored import CHANGE_COLUMNS
 from siipipe.stores.opening import open_records
+from siipipe.stores.records import hbase
 from tests.services.fixtures import new_prefix, on_servers, running, workspace_with
 from tests.services.relay import Cut, relay
 

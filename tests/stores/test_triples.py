@@ -7,10 +7,10 @@ import pytest
 from pyoxigraph import RdfFormat, parse
 
 from siipipe.errors import SiipipeError, TemporaryError
-from siipipe.stores import embedded_triples, sparql_servers
-from siipipe.stores.literals import by_value
 from siipipe.stores.opening import open_triples
 from siipipe.stores.protocols import LOADING, Marker
+from siipipe.stores.triples import embedded, sparql_servers
+from siipipe.stores.triples.literals import by_value
 from tests.services.fixtures import (
     TRIPLE_SERVERS,
     emptied_triple_store,
@@ -153,7 +153,7 @@ def test_the_embedded_store_applies_a_delta_over_its_limit_in_pieces(tmp_path, f
 
 
 def test_the_embedded_store_clears_a_graph_in_pieces(tmp_path, file, monkeypatch):
-    monkeypatch.setattr(embedded_triples, "_PIECE_TRIPLES", 3)
+    monkeypatch.setattr(embedded, "_PIECE_TRIPLES", 3)
     with open_triples(workspace_with(tmp_path)) as store:
         store.replace(marker("v1"), file(*numbered(0, 10), *VALUES))
         store.replace(marker("v2"), file('"a"'))
@@ -163,7 +163,7 @@ def test_the_embedded_store_clears_a_graph_in_pieces(tmp_path, file, monkeypatch
 def test_the_later_marker_counts_if_a_kill_left_the_earlier_one(tmp_path, file, monkeypatch):
     with open_triples(workspace_with(tmp_path)) as store:
         with monkeypatch.context() as killed:
-            killed.setattr(embedded_triples, "_dropping", lambda _: "")
+            killed.setattr(embedded, "_dropping", lambda _: "")
             for version in "zyxwvutsrqpo":
                 store.apply(marker(version), file(), file())
                 assert store.markers() == [marker(version)]
@@ -240,7 +240,7 @@ def test_embedded_names_a_function_that_it_lacks(tmp_path):
 
 
 def test_embedded_loads_in_pieces_and_hides_its_markers(tmp_path, file, monkeypatch):
-    monkeypatch.setattr(embedded_triples, "_PIECE_BYTES", 10_000)
+    monkeypatch.setattr(embedded, "_PIECE_BYTES", 10_000)
     with open_triples(workspace_with(tmp_path)) as store:
         store.replace(marker("v1"), file(*numbered(0, 1000)))
         assert len(list(store.query("SELECT * { ?s ?p ?o }"))) == 1000

@@ -10,16 +10,16 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from siipipe.pipeline.runs import STEPS
+from siipipe.runs.run import STEPS
 from tests.city import City, places, table
 
 RECORDS = 300
 _KILLED_AT_A_BOUNDARY = """
 import os, signal, sys
 from siipipe.cli.main import main
-from siipipe.pipeline import runs
+from siipipe.runs import run
 
-def attempt(run, step, action, attempt=runs._attempt):
+def attempt(run, step, action, attempt=run._attempt):
     def killing(run):
         if (step, sys.argv[2]) == (sys.argv[1], "before"):
             os.kill(os.getpid(), signal.SIGKILL)
@@ -29,7 +29,7 @@ def attempt(run, step, action, attempt=runs._attempt):
         return receipt
     return attempt(run, step, killing)
 
-runs._attempt = attempt
+run._attempt = attempt
 main(["run", "p"])
 """
 _KILLED_WHILE_WRITING = """

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from siipipe.pipeline.runs import STEPS
+from siipipe.runs.run import STEPS
 from tests.stories import kills
 
 

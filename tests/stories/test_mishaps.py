@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from siipipe.pipeline import fetching, parsing, repair
-from siipipe.pipeline.claims import claimed_run_id
-from siipipe.pipeline.loading import load
-from siipipe.pipeline.runs import Run, perform
+from siipipe.operations.control import repair
+from siipipe.runs.recovery import claimed_run_id
+from siipipe.runs.run import Run, perform
+from siipipe.steps import download, parse
+from siipipe.steps.load import load
 from siipipe.workspace.layout import open_workspace
 from tests.city import places, table
 
@@ -26,29 +27,29 @@ def slow_run(loaded, monkeypatch):
     loaded.write("source.csv", table(places(11)))
     with claimed_run_id(open_workspace()) as run_id:
         run = Run(open_workspace().process("p"), run_id)
-        perform(run, "Download", fetching.download)
-        perform(run, "Unzip", fetching.unzip)
+        perform(run, "Download", download.download)
+        perform(run, "Unzip", download.unzip)
         yield run
 
 
 @pytest.mark.parametrize("later_count", [10, 12], ids=["as before", "different"])
 def test_an_overtaken_download_is_discarded(loaded, slow_run, later_count):
     loaded.run(table(places(later_count)))
-    perform(slow_run, "ParsedCSV", parsing.parse)
+    perform(slow_run, "ParsedCSV", parse.parse)
     assert loaded.status()["records"] == later_count
 
 
 def test_an_older_download_does_not_clear_the_guard(loaded, slow_run):
     loaded.write("source.csv", table(places(1)))
     loaded.fails("run", "p")
-    perform(slow_run, "ParsedCSV", parsing.parse)
+    perform(slow_run, "ParsedCSV", parse.parse)
     assert loaded.status()["state"] == "held"
     loaded.ok("approve", "p")
     assert not loaded.status()["error"]
 
 
 def test_a_run_under_way_does_not_undo_a_removal(loaded, slow_run):
-    perform(slow_run, "ParsedCSV", parsing.parse)
+    perform(slow_run, "ParsedCSV", parse.parse)
     loaded.ok("remove", "p")
     for step, action in (repair.MAPPING_STEPS | {"Loaded": load}).items():
         perform(slow_run, step, action)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from siipipe.pipeline import triples
+from siipipe.steps import triples
 from tests.city import City, places, table
 
 MODELS = ["serviceX.ttl", "km4cityX.ttl"]

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from siipipe.sql import connect, create_table
+from siipipe.build import register_file
+from siipipe.sql import connect
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
 from siipipe.streets.register import RegisterRow
+from siipipe.table import table_of_rows
 
 
 class Record(NamedTuple):
@@ -46,13 +48,18 @@ def link(
 ) -> list[Link]:
     rows = (Record(record) if isinstance(record, str) else record for record in records)
     with connect() as con:
-        create_table(con, "addresses", ADDRESS_COLUMNS, ((n, *r) for n, r in enumerate(rows)))
-        link_addresses(con, register, register_town, decisions or Decisions(), register_name)
-        links = con.execute(
-            "SELECT * EXCLUDE ordinal FROM street_links ORDER BY ordinal"
-        ).fetchall()
+        addresses = table_of_rows(con, ADDRESS_COLUMNS, ((n, *r) for n, r in enumerate(rows)))
+        table = link_addresses(
+            addresses, register, register_town, decisions or Decisions(), register_name
+        )
+        links = con.execute(f"SELECT * EXCLUDE ordinal FROM {table} ORDER BY ordinal").fetchall()
     return [Link(*row[:6], json.loads(row[6]), *row[7:]) for row in links]
 
 
 def codes(links: Iterable[Link]) -> list[str | None]:
     return [each.code for each in links]
+
+
+def read_register(path, crs=None):
+    with connect() as con:
+        return register_file.read_register(con, path, crs)

@@ -7,9 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from siipipe.cli.streets import app
-from siipipe.pipeline.register_file import read_register
 from tests.shared_files import CORPUS, needs_shared
-from tests.streets.helpers import Record, codes, link
+from tests.streets.helpers import Record, codes, link, read_register
 
 pytestmark = needs_shared
 STREETS = CORPUS / "streets"

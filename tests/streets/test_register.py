@@ -1,8 +1,8 @@
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.pipeline.register_file import read_register
 from siipipe.streets.register import RegisterRow, register_rows
+from tests.streets.helpers import read_register
 
 
 def test_type_and_name_in_two_columns():

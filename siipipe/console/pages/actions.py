@@ -1,0 +1,57 @@
+"""The buttons that run, hold, release and approve."""
+
+from flask import Blueprint, flash, redirect, request, url_for
+from werkzeug import Response
+
+from siipipe.console.context import console, find_process
+from siipipe.console.jobs import ALL_DUE
+from siipipe.errors import SiipipeError
+from siipipe.operations.control import decide
+from siipipe.workspace.layout import Process
+
+pages = Blueprint("actions", __name__)
+
+
+def start(process: Process, *command: str) -> Response:
+    """Start a command on the process, and go to the page that shows its progress."""
+    try:
+        console().jobs.start(process.name, *command, "--", process.name)
+    except SiipipeError as error:
+        flash(str(error), "warning")
+    return to_process(process)
+
+
+def to_process(process: Process) -> Response:
+    return redirect(url_for("records.records", name=process.name), 303)
+
+
+@pages.post("/run-due")
+def run_due() -> Response:
+    console().jobs.start(ALL_DUE, "run", "--due")
+    return redirect(url_for("overview.overview"), 303)
+
+
+@pages.post("/processes/<name>/run")
+def run(name: str) -> Response:
+    return start(find_process(name), "run", *(["--offline"] if "offline" in request.form else []))
+
+
+@pages.post("/processes/<name>/hold")
+def hold(name: str) -> Response:
+    process = find_process(name)
+    decide.hold(process)
+    return to_process(process)
+
+
+@pages.post("/processes/<name>/release")
+def release(name: str) -> Response:
+    return start(find_process(name), "release")
+
+
+@pages.post("/processes/<name>/approve")
+def approve(name: str) -> Response:
+    process = find_process(name)
+    # Never empty, which would approve whatever is held by now.
+    manifest = decide.approve(process, request.form.get("version") or "unseen")
+    flash(f"Approved: {manifest.counts}.", "good")
+    return start(process, "run")

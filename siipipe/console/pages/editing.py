@@ -1,0 +1,134 @@
+"""Adding and editing a process. The form holds the process file's own text."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import tomlkit
+from flask import Blueprint, flash, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from siipipe import files
+from siipipe.build.recipe import todays_setup
+from siipipe.console.context import console, find_process, process_page
+from siipipe.console.form_rules import check_edit
+from siipipe.console.maps import markers
+from siipipe.console.pages import actions
+from siipipe.console.secrets import with_secrets, without_secrets
+from siipipe.errors import SiipipeError, explained
+from siipipe.operations.setup import preview
+from siipipe.operations.setup.add import check_new, draft_process, save_process
+from siipipe.workspace.history import public_record
+from siipipe.workspace.layout import Process
+from siipipe.workspace.process_file import ProcessFile, parse_process_file
+
+_FIRST_KEYS = ("source", "crs", "layer", "encoding")
+_SHOWN_RECORDS = 8
+
+pages = Blueprint("editing", __name__)
+
+
+@pages.route("/add", methods=["GET", "POST"])
+def add() -> ResponseReturnValue:
+    shown: dict[str, Any] = {"text": _posted_text()}
+    try:
+        with explained():
+            if request.method == "POST":
+                process = console().workspace.process(request.form.get("name", "").strip())
+                check_new(process)
+                if "text" not in request.form:
+                    shown = _propose(process)
+                elif _is_saving():
+                    _checked(process, shown["text"], None)
+                    save_process(process, shown["text"])
+                    return _saved(process)
+                else:
+                    shown |= _preview(process, _checked(process, shown["text"], None), None)
+    except SiipipeError as error:
+        shown["fault"] = str(error)
+    return render_template("add.html", **shown), 422 if shown.get("fault") else 200
+
+
+@pages.route("/processes/<name>/edit", methods=["GET", "POST"])
+def edit(name: str) -> ResponseReturnValue:
+    process = find_process(name)
+    if not process.file.exists():
+        raise SiipipeError(f"{name} has no process file. Add a process of that name.")
+    stamp, original = str(process.file.stat().st_mtime_ns), files.read_text(process.file)
+    if request.method != "POST":
+        return process_page("edit.html", process, text=without_secrets(original), stamp=stamp)
+    shown: dict[str, Any] = {"text": _posted_text(), "stamp": request.form.get("stamp")}
+    try:
+        with explained():
+            if shown["stamp"] != stamp:
+                raise SiipipeError("The file has changed since you opened it. Open it again.")
+            text, old = with_secrets(shown["text"], original), _settings_or_none(process, original)
+            settings = _checked(process, text, old)
+            if _is_saving():
+                _overwrite(process.file, text)
+                return _saved(process)
+            shown |= _preview(process, settings, old)
+    except SiipipeError as error:
+        shown["fault"] = str(error)
+    return process_page("edit.html", process, **shown), 422 if shown.get("fault") else 200
+
+
+def _posted_text() -> str:
+    return request.form.get("text", "").replace("\r\n", "\n")
+
+
+def _is_saving() -> bool:
+    return request.form.get("action") in ("save", "run")
+
+
+def _settings_or_none(process: Process, text: str) -> ProcessFile | None:
+    with suppress(SiipipeError):
+        return parse_process_file(text, process)
+    return None
+
+
+def _checked(process: Process, text: str, old: ProcessFile | None) -> ProcessFile:
+    settings = parse_process_file(text, process)
+    check_edit(process.workspace, old, settings)
+    todays_setup(process, settings)  # the files that it names are there
+    return settings
+
+
+def _propose(process: Process) -> dict[str, Any]:
+    given = {key: value for key in _FIRST_KEYS if (value := request.form.get(key, "").strip())}
+    _checked(process, tomlkit.dumps(given), None)
+    draft = draft_process(process, given)
+    return {"text": draft.text, "fault": draft.fault} | (
+        _seen(draft.sample) if draft.sample else {}
+    )
+
+
+def _preview(process: Process, settings: ProcessFile, old: ProcessFile | None) -> dict[str, Any]:
+    with TemporaryDirectory() as folder:
+        is_same = old and old.source == settings.source
+        download = None if is_same else preview.fetch_for_trial(process, settings, Path(folder))
+        return _seen(preview.preview(process, 1, settings, download))
+
+
+def _seen(sample: preview.Preview) -> dict[str, Any]:
+    return {
+        "sample": sample,
+        "rows": [public_record(row) for row in sample.records[:_SHOWN_RECORDS]],
+        "markers": markers(sample.records),
+    }
+
+
+def _overwrite(path: Path, text: str) -> None:
+    with files.replacing(path) as partial:
+        partial.touch()
+        partial.chmod(path.stat().st_mode)  # a file with secrets stays private
+        partial.write_text(text, encoding="utf-8")
+
+
+def _saved(process: Process) -> Response:
+    if request.form["action"] == "run":
+        return actions.start(process, "run")
+    flash("Saved. The next run uses it.", "good")
+    return actions.to_process(process)

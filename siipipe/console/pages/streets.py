@@ -1,0 +1,74 @@
+"""Street review, one process at a time."""
+
+from functools import lru_cache
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from siipipe.build.recipe import todays_setup
+from siipipe.console.context import Page, console, find_process
+from siipipe.errors import SiipipeError
+from siipipe.operations.streets.review import Choice, Doubt, decide, doubts
+from siipipe.workspace.versions import newest_edition
+
+_PROBLEM = "streets to review"
+_CHOICES: dict[Choice, str] = {
+    "accept": "“{street}” is now linked to {code}.",
+    "refuse": "“{street}” will never be linked to {code}.",
+    "forget": "The decision about “{street}” is undone.",
+}
+
+pages = Blueprint("streets", __name__)
+
+
+@pages.get("/streets")
+def review() -> str:
+    waiting = {
+        status.process: problem.count
+        for status in console().health.statuses()
+        for problem in status.problems
+        if problem.what == _PROBLEM
+    }
+    name = request.args.get("process") or next(iter(waiting), None)
+    found: list[Doubt] = []
+    is_behind, fault = False, None
+    try:
+        if name and (newest := newest_edition(process := find_process(name))):
+            digest = todays_setup(process).recipe.digest
+            found = _doubts(str(newest.folder), digest, name)
+            is_behind = digest != newest.manifest.recipe_digest
+    except SiipipeError as error:  # the other processes can still be chosen
+        fault = str(error)
+    page = Page.of(len(found))
+    return render_template(
+        "streets.html",
+        waiting=waiting,
+        name=name,
+        doubts=found[page.start : page.end],
+        page=page,
+        is_behind=is_behind,
+        fault=fault,
+    )
+
+
+@lru_cache(maxsize=16)
+def _doubts(_version: str, _recipe: str, name: str) -> list[Doubt]:
+    """They depend on the records and the recipe alone, and decisions are part of the recipe."""
+    return doubts(console().workspace, name)
+
+
+@pages.post("/processes/<name>/streets")
+def settle(name: str) -> Response:
+    process, street = find_process(name), request.form["street"]
+    choice = next((choice for choice in _CHOICES if request.form.get(choice)), None)
+    if not choice:
+        abort(400, "Choose a street to accept or refuse.")
+    codes = request.form[choice].splitlines()
+    for code in codes:
+        decide(process.workspace, street, choice, code, name)
+    text = _CHOICES[choice].format(street=street[:200], code=", ".join(codes))
+    flash(text, "good")
+    undo = None if choice == "forget" else "\n".join(codes)
+    page = request.form.get("page", type=int)
+    address = url_for("streets.review", process=name, page=page, street=street, codes=undo)
+    return redirect(address, 303)

@@ -1,0 +1,121 @@
+"""Answers one SPARQL query in a process of its own, which the console can stop at any moment.
+
+Arguments: a folder, the results' media type, and the most bytes to write. The query comes on
+standard input, and the answer goes to the file ANSWER in the folder.
+"""
+
+import io
+import os
+import re
+import sys
+from enum import IntEnum
+from pathlib import Path
+from threading import Timer
+from typing import Any
+
+from msgspec.structs import replace
+from pyoxigraph import Store
+
+from siipipe.errors import SiipipeError, TemporaryError, explained
+from siipipe.operations.reading.query import write_answer
+from siipipe.prefixes import PREFIXES
+from siipipe.stores.triples.embedded import open_embedded_triples
+from siipipe.stores.triples.sparql_text import invalid_query, keywords
+from siipipe.workspace.layout import WorkspaceFolder, open_workspace
+
+ANSWER = "answer"
+MAX_MEMORY_BYTES = 4 << 30
+_UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD"}
+_ASCII_ESCAPE = re.compile(r"\\(?:u+00|U000000)([0-7][0-9a-fA-F])")
+
+
+class Ending(IntEnum):
+    """The exit code."""
+
+    TABLE = 0
+    GRAPH = 10
+    TOO_LONG = 11
+    REFUSED = 12
+    UNAVAILABLE = 13
+
+
+class _TooLong(Exception):
+    pass
+
+
+class _CappedFile(io.FileIO):
+    def __init__(self, path: Path, max_bytes: int) -> None:
+        super().__init__(path, "w")
+        self.max_bytes = max_bytes
+
+    def write(self, data: Any) -> int:
+        if self.tell() > self.max_bytes:
+            raise _TooLong
+        return super().write(data)
+
+
+def check_is_local(query: str) -> None:
+    """Refuse updates, SERVICE, and a server's own functions, some of which run commands.
+
+    Only a parser knows what is a keyword. With every `service` misspelt, a query still parses
+    if the word stood only in names, strings and comments.
+    """
+    # Some servers resolve escapes before they parse.
+    unescaped = _ASCII_ESCAPE.sub(lambda code: chr(int(code[1], 16)), query)
+    for text in {query, unescaped} if "service" in unescaped.lower() else {query}:
+        try:
+            # Nothing is added to the text, so that a fault's position is the one in the query.
+            Store().query(re.sub(r"(?i)(ser)v(ice)", r"\1x\2", text), prefixes=PREFIXES)
+        except SyntaxError as error:
+            if "SERVICE" in keywords(text):
+                raise SiipipeError("This endpoint makes no SERVICE calls.") from None
+            if keywords(text) & _UPDATES:
+                raise SiipipeError(
+                    "This endpoint is read-only. It answers SELECT, ASK, CONSTRUCT and DESCRIBE."
+                ) from None
+            raise invalid_query(error) from None
+        except RuntimeError as error:
+            raise SiipipeError(f"This endpoint takes only standard SPARQL: {error}") from None
+
+
+def _snapshot(workspace: WorkspaceFolder, folder: Path) -> WorkspaceFolder:
+    """A copy of the embedded store, made of hard links, so that runs need not wait for a query."""
+    if workspace.settings.triples:
+        return workspace
+    copy = replace(workspace, root=folder)
+    copy.stores.mkdir(parents=True)
+    with open_embedded_triples(workspace.stores / "oxigraph") as triples:
+        triples.store.backup(copy.stores / "oxigraph")
+    return copy
+
+
+def _limit_self(seconds: int) -> None:
+    # The console stops it sooner, unless the console itself has been killed.
+    watchdog = Timer(seconds + 5, os._exit, [1])
+    watchdog.daemon = True
+    watchdog.start()
+    if sys.platform == "linux":
+        import resource
+
+        allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if allowed == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, allowed))
+
+
+def main(folder: Path, media_type: str, max_bytes: int) -> Ending:
+    try:
+        with explained(), _CappedFile(folder / ANSWER, max_bytes) as out:
+            workspace, query = open_workspace(), sys.stdin.read()
+            _limit_self(workspace.settings.max_query_seconds)
+            check_is_local(query)
+            is_graph = write_answer(_snapshot(workspace, folder), query, out, media_type)
+    except _TooLong:
+        return Ending.TOO_LONG
+    except SiipipeError as error:
+        print(error)
+        return Ending.UNAVAILABLE if isinstance(error, TemporaryError) else Ending.REFUSED
+    return Ending.GRAPH if is_graph else Ending.TABLE
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])))

@@ -1,0 +1,1 @@
+"""From an address or a path to one whole file."""

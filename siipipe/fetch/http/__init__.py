@@ -1,0 +1,1 @@
+"""Requests, and what their replies mean."""

@@ -1,0 +1,1 @@
+"""Portals and services that stand between an address and its data."""

@@ -1,0 +1,1 @@
+"""R2RML models: reading them, and making one from a template."""

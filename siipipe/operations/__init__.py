@@ -1,0 +1,1 @@
+"""What a person can ask for, other than a run."""

@@ -1,0 +1,1 @@
+"""Deciding, checking and repairing."""

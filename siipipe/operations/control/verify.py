@@ -1,0 +1,169 @@
+"""Checks the dated folders against their checksums, and every copy against the dated folders."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from siipipe import files, sql
+from siipipe.build.recipe import kept_recipe
+from siipipe.errors import SiipipeError
+from siipipe.graphs.feed import live_graph
+from siipipe.graphs.files import patches_up_to
+from siipipe.graphs.patch import lines_sql, net_change
+from siipipe.graphs.shared import loaded_versions, shared_graphs
+from siipipe.records.stored import latest_sql
+from siipipe.sql import Connection
+from siipipe.steps.load import wanted_marker
+from siipipe.stores.opening import open_records, open_triples
+from siipipe.stores.protocols import TripleStore
+from siipipe.stores.triples.literals import by_value
+from siipipe.wording import counted
+from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.versions import (
+    Edition,
+    GraphFolder,
+    graph_folders,
+    missing_version,
+    unbroken_editions,
+)
+
+MAX_NAMED = 100  # differences of one kind; the rest are counted
+
+
+def verify(process: Process) -> list[str]:
+    """Each difference, in words."""
+    differences: list[str] = []
+    with process.lock(), sql.connect() as con:
+        try:
+            history = unbroken_editions(process)
+            differences += _folder_faults(process, history)
+            if history and not differences:
+                differences += _record_faults(con, process, history)
+            differences += _graph_faults(con, process, history)
+        except SiipipeError as error:
+            differences.append(str(error))
+    return differences
+
+
+def _folder_faults(process: Process, history: list[Edition]) -> Iterator[str]:
+    checksums: dict[Path, str] = {}
+    for edition in history:
+        manifest, recipe = edition.manifest, kept_recipe(edition)
+        checksums |= {
+            edition.download: manifest.download.sha256,
+            edition.changes: manifest.changes_sha256,
+        }
+        for ingredient in recipe.ingredients.values():
+            if ingredient.name != "toponimo":  # a database's own table is not copied
+                checksums[process.workspace.ingredients / ingredient.sha256] = ingredient.sha256
+    for path, checksum in checksums.items():
+        if not path.exists():
+            yield f"{path} is missing; restore it from a backup"
+        elif files.sha256(path) != checksum:
+            yield f"{path} does not match its checksum; restore it from a backup"
+
+
+def _record_faults(con: Connection, process: Process, history: list[Edition]) -> list[str]:
+    import duckdb
+
+    names = [edition.name for edition in history]
+    with open_records(process.workspace) as store:
+        if missing := sorted(set(names) - store.versions(process.name)):
+            return [
+                f"the record store lacks {counted(len(missing), 'version')}: {', '.join(missing)}"
+            ]
+        faults = []
+        # Each version alone, so that a fault in a value that was later replaced is found too.
+        for edition in history:
+            expected = latest_sql([edition.changes])
+            try:
+                store.read(process.name, [edition.name], con, "stored")
+                keys = con.execute(
+                    f"SELECT DISTINCT key FROM (({expected} EXCEPT FROM stored)"
+                    f" UNION ALL (FROM stored EXCEPT {expected})) ORDER BY key"
+                ).fetchall()
+            except (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException):
+                faults.append(f"the record store's version {edition.name} is damaged")
+                continue
+            faults += _named(f"the record store differs in {edition.name} on", [k for (k,) in keys])
+    return faults
+
+
+def _graph_faults(con: Connection, process: Process, history: list[Edition]) -> Iterator[str]:
+    graphs, live = graph_folders(process), live_graph(process)
+    if graphs and not (process.downloads / graphs[-1].name).is_dir():
+        raise missing_version(process, graphs[-1].name)
+    is_following = bool(live or not process.feed.exists()) and not process.hold_flag.exists()
+    if history and is_following and (not live or live.name != history[-1].name):
+        yield f"version {history[-1].name} is not loaded yet"
+    if graphs:
+        expected = net_change(con, patches_up_to(process, graphs[-1])).added
+        yield from _differences(con, expected, graphs[-1].turtle, str(graphs[-1].turtle))
+    if live:
+        if live != graphs[-1]:
+            expected = net_change(con, patches_up_to(process, live)).added
+        yield from _differences(con, expected, process.current, str(process.current))
+        yield from _store_faults(con, process, live, expected)
+    elif process.current.exists():
+        yield f"{process.current} is there, but the feed lists no live version"
+
+
+def _store_faults(
+    con: Connection, process: Process, live: GraphFolder, expected: Path
+) -> list[str]:
+    with open_triples(process.workspace) as store:
+        faults = _stored_differences(con, store, live.manifest.graph, expected)
+        if wanted_marker(process, live) not in store.markers():
+            faults.insert(0, f"the triple store does not say that it holds {live.name}")
+    return faults
+
+
+def verify_shared_graphs(workspace: WorkspaceFolder) -> list[str]:
+    faults = []
+    with sql.connect() as con, open_triples(workspace) as store:
+        expected = sql.scratch_folder(con) / "expected.nt"
+        for shared in shared_graphs(workspace):
+            lines = shared.lines(loaded_versions(store, workspace))
+            expected.write_bytes(b"".join(lines))
+            if lines or shared.file.exists():
+                faults += _differences(con, expected, shared.file, str(shared.file))
+                faults += _stored_differences(con, store, shared.graph, expected)
+    return faults
+
+
+def _stored_differences(
+    con: Connection, store: TripleStore, graph: str, expected: Path
+) -> list[str]:
+    dump = sql.scratch_folder(con) / "dump.nt"
+    store.dump(graph, dump)
+    return _differences(con, expected, dump, f"the graph <{graph}>", store.rounds_numbers)
+
+
+def _differences(
+    con: Connection, expected: Path, found: Path, where: str, rounded: bool = False
+) -> list[str]:
+    import duckdb
+
+    if not found.exists():
+        return [f"{where} is missing"]
+    sides = lines_sql([expected]), lines_sql([found])
+    try:
+        lacking, extra = (
+            by_value(
+                sql.scalar(con, f"SELECT string_agg(line, chr(10)) FROM ({one} EXCEPT {other})")
+                or "",
+                rounded=rounded,
+            )
+            for one, other in (sides, sides[::-1])
+        )
+    except (SyntaxError, duckdb.InvalidInputException) as error:
+        return [
+            f"{where} has been edited, and is no longer N-Triples: {str(error).splitlines()[0]}"
+        ]
+    return _named(f"{where} lacks", sorted(lacking - extra)) + _named(
+        f"{where} has also", sorted(extra - lacking)
+    )
+
+
+def _named(what: str, items: list[str]) -> list[str]:
+    more = [f"{what} {len(items) - MAX_NAMED} more"] if len(items) > MAX_NAMED else []
+    return [f"{what} {item}" for item in items[:MAX_NAMED]] + more

@@ -1,0 +1,1 @@
+"""Reading a workspace: its state, history and data."""

@@ -1,0 +1,144 @@
+"""How each process is doing."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from siipipe.errors import SiipipeError
+from siipipe.records.problems import Problem
+from siipipe.runs.failures import DatabaseError, control_tables, queued_errors
+from siipipe.runs.recovery import recover_killed
+from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.process_file import ProcessFile, read_process_file
+from siipipe.workspace.rollbacks import rollback_in_force
+from siipipe.workspace.versions import iso_time, newest_edition, version_time
+
+# Worst first. `held` is the guard's doing, and `on hold` an operator's.
+STATES = ("failed", "held", "stale", "on hold", "new", "fine", "disabled")
+NEEDS_ATTENTION = STATES[:3]
+FIRST_RETRY = timedelta(minutes=5)
+# A timer that fires once a period must not find the process a moment short of due.
+_EARLY = 0.05
+
+Row = dict[str, Any]
+
+
+class Status(msgspec.Struct, kw_only=True):
+    process: str
+    state: str = "fine"
+    error: bool = False  # the flag of ProcessManager
+    message: str | None = None
+    source: str | None = None
+    version: str | None = None
+    loaded_version: str | None = None
+    records: int | None = None
+    triples: int | None = None
+    last_check: str | None = None
+    last_update: str | None = None
+    last_triples: str | None = None
+    last_load: str | None = None
+    next_run: str | None = None
+    problems: list[Problem] = []
+    warnings: list[str] = []
+
+    def is_due(self, now: str) -> bool:
+        return self.next_run is not None and self.next_run <= now
+
+
+def statuses(workspace: WorkspaceFolder, processes: list[Process]) -> list[Status]:
+    """Problems first."""
+    recover_killed(workspace)
+    with control_tables(workspace) as database:
+        rows, failures = (
+            database.processes([one.name for one in processes]),
+            database.errors(only_open=True),
+        )
+    by_process: dict[str, list[Row]] = {}
+    for failure in failures:
+        by_process.setdefault(failure["process"], []).append(failure)
+    found = [
+        _status(process, rows.get(process.name, {}), by_process.get(process.name, []))
+        for process in processes
+    ]
+    return worst_first(found)
+
+
+def worst_first(found: Iterable[Status]) -> list[Status]:
+    return sorted(found, key=lambda status: (STATES.index(status.state), status.process))
+
+
+def _status(process: Process, row: Row, failures: list[Row]) -> Status:
+    status = msgspec.convert(row | {"process": process.name}, Status)
+    try:
+        _add_newest(status, process)
+        settings = read_process_file(process)
+    except SiipipeError as error:
+        status.state, status.message, status.next_run = "failed", str(error), iso_time()
+        return status
+    status.state = _state(process, settings, status, failures)
+    if failures:
+        status.message = f"{failures[-1]['step']}: {failures[-1]['message']}"
+    elif status.state == "fine" and status.loaded_version != status.version:
+        status.message = f"Its newest version is not loaded yet: `siipipe run {process.name}`."
+    if settings.enabled:
+        status.next_run = iso_time(_next_run(settings, status, failures))
+    return status
+
+
+def _add_newest(status: Status, process: Process) -> None:
+    """From the dated folders, which are right even when the database is new."""
+    if newest := newest_edition(process):
+        manifest = newest.manifest
+        status.version, status.records = newest.name, manifest.outline.records
+        status.last_update = iso_time(version_time(newest.name))
+        status.problems, status.warnings = manifest.problems, manifest.warnings
+        if manifest.rollback and (rollback := rollback_in_force(process)):
+            status.message = (
+                f"Rolled back to {rollback.restores}. The edition that this overrides counts as"
+                " unchanged, until a different one arrives."
+            )
+
+
+def _state(process: Process, settings: ProcessFile, status: Status, failures: list[Row]) -> str:
+    if not settings.enabled:
+        return "disabled"
+    if process.held.exists() and all(failure["kind"] == "errorGuard" for failure in failures):
+        return "held"
+    if failures:
+        return "failed"
+    last_seen = status.last_check or status.last_update
+    if not last_seen:
+        return "new"
+    if datetime.now(UTC) - datetime.fromisoformat(last_seen) > 2 * _period(settings):
+        return "stale"
+    return "on hold" if process.hold_flag.exists() else "fine"
+
+
+def _period(settings: ProcessFile) -> timedelta:
+    return timedelta(seconds=settings.period_s)
+
+
+def _next_run(settings: ProcessFile, status: Status, failures: list[Row]) -> datetime:
+    """After a failure: five minutes, doubled each time, up to the period or a day."""
+    if failures:
+        longest = max(_period(settings), timedelta(days=1))
+        first = min(FIRST_RETRY, _period(settings))
+        wait = min(first * 2 ** min(len(failures) - 1, 20), longest)
+        return datetime.fromisoformat(failures[-1]["time"]) + wait
+    if not status.last_check:
+        return datetime.now(UTC)
+    return datetime.fromisoformat(status.last_check) + _period(settings) * (1 - _EARLY)
+
+
+def error_rows(workspace: WorkspaceFolder, name: str | None = None) -> tuple[list[Row], str | None]:
+    """Oldest first. If the database is down: the rows that wait for it, and why they do."""
+    recover_killed(workspace)
+    try:
+        with control_tables(workspace) as database:
+            return database.errors(name), None
+    except DatabaseError as error:
+        return [row for row in queued_errors(workspace) if name in (None, row["process"])], str(
+            error
+        )

@@ -1,0 +1,1 @@
+"""Making and trying out processes."""

@@ -1,0 +1,128 @@
+"""Tries each store as a run would. Only siipipe's own tables are left behind."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from siipipe import files, sql
+from siipipe.build.recipe import Setup, todays_setup
+from siipipe.errors import SiipipeError, explained
+from siipipe.graphs.shared import shared_graphs
+from siipipe.graphs.sync import check_ownership
+from siipipe.stores.opening import open_database, open_records, open_staging, open_triples
+from siipipe.stores.protocols import Marker, TripleStore
+from siipipe.workspace.layout import WorkspaceFolder
+from siipipe.workspace.versions import editions
+
+_PROBE = "siipipe doctor"  # no process can have this name
+_TEXT = "Città 😀"
+
+
+class Finding(NamedTuple):
+    part: str
+    ok: bool
+    message: str
+
+
+def finding(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        with explained():
+            return Finding(part, True, check())
+    except SiipipeError as error:
+        return Finding(part, False, str(error))
+
+
+def examine(workspace: WorkspaceFolder) -> Iterator[Finding]:
+    setups: list[Setup] = []
+    with files.lock(workspace.state / "doctor.lock"):
+        yield finding("processes", lambda: _read_processes(workspace, setups))
+        yield finding("records", lambda: _check_records(workspace))
+        yield finding("database", lambda: _check_database(workspace, setups))
+        yield finding("triples", lambda: _check_triples(workspace, setups))
+
+
+def _read_processes(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
+    """Fills `setups` with the processes that can be read."""
+    names_by_fault: dict[str, list[str]] = {}
+    for name in workspace.process_names():
+        try:
+            setups.append(todays_setup(workspace.process(name)))
+        except SiipipeError as error:
+            names_by_fault.setdefault(str(error), []).append(name)
+    _raise_any([f"{', '.join(names)}: {fault}" for fault, names in names_by_fault.items()])
+    return f"{len(setups)} can be read"
+
+
+def _check_records(workspace: WorkspaceFolder) -> str:
+    with open_records(workspace) as store:
+        missing = sum(
+            len(
+                {edition.name for edition in editions(workspace.process(name))}
+                - store.versions(name)
+            )
+            for name in workspace.process_names()
+        )
+    state = f"the next run adds {missing} missing versions" if missing else "no version is missing"
+    return f"{_kind(workspace.settings.records)} answers; {state}"
+
+
+def _check_database(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
+    with open_database(workspace) as database:
+        if any("register" in setup.paths for setup in setups):
+            database.create(database.tables.streets())
+    with sql.connect() as con, open_staging(workspace) as staging:
+        con.execute(f"CREATE TABLE probe AS SELECT {sql.literal(_TEXT)} AS text")
+        staging.fill(_PROBE, "probe", con, "probe")
+        staging.read(_PROBE, con, "back")
+        _expect(sql.scalar(con, "FROM back"))
+        staging.drop(_PROBE)
+    return f"{_kind(workspace.settings.database)} can be read and written"
+
+
+def _check_triples(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
+    graph = f"urn:siipipe:doctor:{workspace.id}"
+    with open_triples(workspace) as store, TemporaryDirectory() as scratch:
+        probe, nothing = Path(scratch, "probe.nt"), Path(scratch, "nothing.nt")
+        probe.write_text(f'<{graph}> <{graph}> "{_TEXT}" .\n', encoding="utf-8")
+        nothing.touch()
+        marker = Marker(graph, workspace.id, _PROBE, "probe", _TEXT)
+        store.replace(marker, probe)
+        try:
+            store.apply(marker, probe, nothing)
+            _expect(_TEXT if marker in store.markers() and store.is_empty(graph) else None)
+        finally:
+            store.drop(graph)
+        _raise_any(list(_taken_graphs(store, workspace, setups)))
+    return f"{_kind(workspace.settings.triples)} can be read and written; no graph name is taken"
+
+
+def _taken_graphs(
+    store: TripleStore, workspace: WorkspaceFolder, setups: list[Setup]
+) -> Iterator[str]:
+    held = {marker.graph: marker for marker in store.markers()}
+    wanted = [(setup.recipe.graph, setup.process.name, "graph") for setup in setups]
+    wanted += [(shared.graph, shared.name, shared.setting) for shared in shared_graphs(workspace)]
+    for graph, owner, setting in wanted:
+        try:
+            marker = Marker(graph, workspace.id, owner, "", "")
+            check_ownership(store, held.get(graph), marker, f"Set another `{setting}` for {owner}.")
+        except SiipipeError as error:
+            yield str(error)
+
+
+def _expect(text: str | None) -> None:
+    if text != _TEXT:
+        raise SiipipeError(
+            f"`{_TEXT}` was written, and did not come back. Check that the server, and any proxy"
+            " in front of it, passes UTF-8 unchanged."
+        )
+
+
+def _raise_any(faults: list[str]) -> None:
+    if faults:
+        raise SiipipeError("\n".join(faults))
+
+
+def _kind(address: str) -> str:
+    return address.partition(":")[0].partition("+")[0] or "the embedded store"

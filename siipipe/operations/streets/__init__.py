@@ -1,0 +1,1 @@
+"""Matching addresses, and reviewing the doubtful ones."""

@@ -1,0 +1,1 @@
+"""From a download's files to one table of text."""

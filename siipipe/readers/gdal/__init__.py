@@ -1,0 +1,1 @@
+"""The formats that GDAL reads: Shapefile, GeoPackage and GML."""

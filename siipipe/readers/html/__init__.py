@@ -1,0 +1,1 @@
+"""Fields that exporters have folded into an HTML description."""

@@ -1,0 +1,1 @@
+"""Each record's position, in WGS84."""

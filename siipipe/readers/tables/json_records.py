@@ -1,0 +1,234 @@
+"""Reads GeoJSON, ArcGIS JSON and plain lists of objects."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from siipipe.errors import SiipipeError
+from siipipe.fetch.contract import Limits
+from siipipe.readers.contract import ReadOptions
+from siipipe.readers.layers import Layer
+from siipipe.readers.raw import (
+    Table,
+    check_width,
+    clean,
+    cut_short,
+    detect_encoding,
+    store_rows,
+    usable_labels,
+)
+from siipipe.readers.tables import esri_json
+from siipipe.sql import Connection
+
+_Record = tuple[dict[str, Any], str | None]  # its fields, and its geometry as GeoJSON
+
+_NULL = Raw(b"null")
+# Some exporters put quotes around each coordinate.
+_GEOMETRY = r"""coalesce(
+    try(st_geomfromgeojson(geometry)),
+    try(st_geomfromgeojson(regexp_replace(geometry, '"(-?[\d.]+)"', '\1', 'g')))
+)"""
+_EXPORTERS_ID = re.compile(r"\d+|.+\.(\d+|fid-.*)")
+# Overpass and Opendatasoft keep a record's own fields, or a way's position, in these members.
+_ENVELOPES = ("tags", "center", "fields")
+_MAX_WRAPPERS = 3  # as in {"result": {"records": [...]}}
+
+
+class _Feature(msgspec.Struct, gc=False):
+    properties: dict[str, Any] | list[Any] | None = None  # PHP writes an empty object as []
+    geometry: Raw = _NULL
+    id: Any = None
+
+
+# A number with decimals is left as it was written, so that 1.10 does not become 1.1.
+_ANY = msgspec.json.Decoder(float_hook=Raw)
+_FEATURE = msgspec.json.Decoder(_Feature, float_hook=Raw)
+_OBJECT = msgspec.json.Decoder(dict[str, Raw])
+_LIST = msgspec.json.Decoder(list[Raw])
+
+
+def json_layers(path: Path, options: ReadOptions) -> list[Layer]:
+    data = _standard_json(path.read_bytes(), options.encoding)
+    with _json_errors():
+        lists = list(_record_lists(data, path.name, {}, _MAX_WRAPPERS))
+    return [
+        Layer(
+            name,
+            partial(_read, items=items, holder=holder, limits=options.limits),
+            size=sum(map(len, items)),
+            has_positions="features" in holder,
+        )
+        for name, items, holder in lists
+    ]
+
+
+@contextmanager
+def _json_errors() -> Iterator[None]:
+    try:
+        yield
+    except msgspec.ValidationError as error:
+        raise SiipipeError(f"a record has the wrong form ({error}). Tell its publisher.") from None
+    except msgspec.DecodeError as error:
+        raise cut_short(str(error)) from None
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _too_deep() -> SiipipeError:
+    return SiipipeError("the JSON is nested deeper than `max_nesting` allows. Check the source.")
+
+
+def _standard_json(data: bytes, encoding: str | None) -> bytes:
+    """One value in UTF-8, from what exporters write: NaN for null, or an object to a line."""
+    data = data.decode(detect_encoding(data, encoding)).encode().strip()
+    if b"NaN" in data:
+        data = re.sub(rb'("(?:[^"\\]|\\.)*+")|NaN', lambda found: found[1] or b"null", data)
+    if re.match(rb"\{[^\n]*\}\s*\n\s*\{", data):
+        data = b"[%s]" % b",".join(line for line in data.splitlines() if line.strip())
+    return data
+
+
+def _record_lists(
+    value: bytes | Raw, name: str, holder: dict[str, Raw], depth: int
+) -> Iterator[tuple[str, list[Raw], dict[str, Raw]]]:
+    """Each list that may be the records: its name, its items, and the object that holds it."""
+    if _opens(value, "["):
+        items = _LIST.decode(value)
+        if not items or _opens(items[0], "{") or (name == "records" and "fields" in holder):
+            yield name, items, holder
+    elif _opens(value, "{") and depth:
+        members = _OBJECT.decode(value)
+        if "features" in members:
+            yield name, _LIST.decode(members["features"]), members
+        elif {"geometry", "properties"} <= members.keys():
+            yield name, [Raw(bytes(value))], members
+        elif columns := _socrata_columns(members):
+            yield name, _LIST.decode(members["data"]), {"fields": columns}
+        else:
+            for key, member in members.items():
+                if key not in ("fields", "links"):
+                    yield from _record_lists(member, key, members, depth - 1)
+
+
+def _socrata_columns(members: dict[str, Raw]) -> Raw | None:
+    """Socrata's rows.json describes its columns apart, and gives each record as a list."""
+    if members.keys() != {"meta", "data"}:
+        return None
+    try:
+        columns = msgspec.json.decode(members["meta"])["view"]["columns"]
+        # Its own columns, such as `:id`, would clash with the publisher's by their names.
+        names = [one["fieldName" if one["id"] == -1 else "name"] for one in columns]
+    except (KeyError, TypeError):
+        return None
+    return Raw(msgspec.json.encode(names))
+
+
+def _opens(value: bytes | Raw, bracket: str) -> bool:
+    return memoryview(value)[:1] == bracket.encode()
+
+
+def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Limits) -> Table:
+    with _json_errors():
+        about: dict[str, Any] = {
+            key: msgspec.json.decode(holder[key])
+            for key in ("name", "crs", "fields", "spatialReference", "exceededTransferLimit")
+            if key in holder
+        }
+        if about.get("exceededTransferLimit") is True:
+            raise cut_short("it says that it is only one page of the records")
+        first = _OBJECT.decode(items[0]) if items and _opens(items[0], "{") else {}
+        if "features" in holder and ("attributes" in first or "spatialReference" in about):
+            layer = esri_json.describe(about)
+            labels = _store(con, map(layer.record, items), limits, layer.field_names)
+            return Table("ArcGIS JSON", labels, "feature", _GEOMETRY, layer.crs)
+        if "features" in holder or {"geometry", "properties"} <= first.keys():
+            return _read_geojson(con, items, about, limits)
+        labels = _store(con, _plain_records(items, about.get("fields"), limits), limits)
+        is_socrata = ":sid" in labels
+        generated = [label for label in labels if is_socrata and label.startswith(":")]
+        return Table("JSON", labels, "record", generated=generated)
+
+
+def _read_geojson(
+    con: Connection, items: list[Raw], about: dict[str, Any], limits: Limits
+) -> Table:
+    has_generated_ids = False
+
+    def records() -> Iterator[_Record]:
+        nonlocal has_generated_ids
+        for feature in map(_FEATURE.decode, items):
+            fields = feature.properties if isinstance(feature.properties, dict) else {}
+            if feature.id is not None and "id" not in fields:
+                fields["id"] = feature.id
+                has_generated_ids |= bool(_EXPORTERS_ID.fullmatch(str(feature.id)))
+            yield fields, None if feature.geometry == _NULL else str(feature.geometry, "utf-8")
+
+    labels = _store(con, records(), limits)
+    code = re.search(r"EPSG\D+(?:[\d.]+[:/])?(\d{4,6})", str(about.get("crs")), re.IGNORECASE)
+    return Table(
+        "GeoJSON",
+        labels,
+        "feature",
+        _GEOMETRY,
+        crs=f"EPSG:{code[1]}" if code else None,
+        title=about["name"] if isinstance(about.get("name"), str) else None,
+        generated=["id"] if has_generated_ids else [],
+    )
+
+
+def _plain_records(items: list[Raw], declared: Any, limits: Limits) -> Iterator[_Record]:
+    for number, item in enumerate(map(_ANY.decode, items), 1):
+        if isinstance(item, list) and isinstance(declared, list) and len(item) == len(declared):
+            # CKAN's datastore dump names its fields once, and gives each record as a list.
+            names = [field.get("id") if isinstance(field, dict) else field for field in declared]
+            item = dict(zip(map(str, names), item, strict=True))
+        if not isinstance(item, dict):
+            raise SiipipeError(f"record {number} is not a JSON object. Tell its publisher.")
+        yield dict(_flattened(_unwrapped(item), "", limits.max_nesting)), None
+
+
+def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
+    if "recordid" not in item and item.get("type") not in ("node", "way", "relation"):
+        return item
+    for envelope in _ENVELOPES:
+        if isinstance(inner := item.get(envelope), dict):
+            item |= {key: inner.pop(key) for key in list(inner) if key not in item}
+    return item
+
+
+def _flattened(item: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """An inner object's members become fields such as `location.latitude`; a geometry stays."""
+    if not depth:
+        raise _too_deep()
+    for key, value in item.items():
+        if isinstance(value, dict) and not {"type", "coordinates"} <= value.keys():
+            yield from _flattened(value, f"{prefix}{key}.", depth - 1)
+        else:
+            yield prefix + key, value
+
+
+def _store(
+    con: Connection, records: Iterable[_Record], limits: Limits, known: Iterable[str] = ()
+) -> list[str]:
+    """Make RAW_TABLE, with a column for every key that any record has, and give its labels."""
+    keys = dict.fromkeys(known)
+    rows = []
+    for ordinal, (fields, geometry) in enumerate(records, 1):
+        if not fields.keys() <= keys.keys():
+            keys |= dict.fromkeys(fields)
+            check_width(len(keys), limits)
+        rows.append((ordinal, None, geometry, *map(_text, map(fields.get, keys))))
+    store_rows(con, len(keys), rows)
+    return usable_labels(list(keys), limits)
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return clean(value)
+    return None if value is None else msgspec.json.encode(value).decode()

@@ -1,0 +1,61 @@
+"""Reads a tidy CSV file inside DuckDB, several times as fast as row by row."""
+
+from pathlib import Path
+
+import duckdb
+
+from siipipe import sql
+from siipipe.readers.raw import RAW_TABLE
+from siipipe.sql import Connection
+
+_BLOCK_BYTES = 2**22
+# What `str.strip` removes.
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+
+def store_tidy_rows(
+    con: Connection, path: Path, separator: str, header_line: int, width: int
+) -> bool:
+    """Make RAW_TABLE, if the file is UTF-8 and each line after the header is one whole row."""
+    if any(mark in str(path) for mark in "*?["):  # DuckDB would take the name for a pattern
+        return False
+    names = [f"f{n}" for n in range(width)]
+    values = ", ".join(f"{_stripped(name)} AS {name}" for name in names)
+    file = f"""read_csv(
+        {sql.literal(path)}, auto_detect = false, header = false, skip = {header_line},
+        columns = {dict.fromkeys(names, "VARCHAR")}, delim = {sql.literal(separator)},
+        quote = '"', escape = '"', compression = 'none', hive_partitioning = false,
+        buffer_size = {_BLOCK_BYTES})"""
+    try:
+        con.execute(f"CREATE OR REPLACE TABLE {RAW_TABLE} AS SELECT {values} FROM {file}")
+    except duckdb.Error:
+        return False
+    if sql.scalar(con, f"SELECT count(*) FROM {RAW_TABLE}") != _count_lines(path) - header_line:
+        return False
+    con.execute(f"""
+        ALTER TABLE {RAW_TABLE} ADD ordinal BIGINT;
+        ALTER TABLE {RAW_TABLE} ADD problem VARCHAR;
+        ALTER TABLE {RAW_TABLE} ADD geometry VARCHAR;
+        UPDATE {RAW_TABLE} SET ordinal = rowid + {header_line + 1};
+        DELETE FROM {RAW_TABLE} WHERE coalesce({", ".join(names)}) IS NULL""")
+    return True
+
+
+def _stripped(value: str) -> str:
+    # DuckDB takes a quote after spaces for text, and the csv module for the value's start.
+    # Marks such as NUL are left to the row-by-row reader too, which removes them.
+    return f"""CASE
+        WHEN contains({value}, chr(0)) THEN error('untidy')
+        WHEN {value} >= '!' AND {value} < '~' AND {value}[-1] BETWEEN '!' AND '~' THEN {value}
+        WHEN ltrim({value}, ' ') LIKE '"%' AND {value} LIKE ' %' THEN error('untidy')
+        WHEN contains({value}, chr(26)) OR contains({value}, chr(65279)) THEN error('untidy')
+        ELSE nullif(trim({value}, {sql.literal(_SPACES)}), '') END"""
+
+
+def _count_lines(path: Path) -> int:
+    """As the csv module counts them: CR, LF and CRLF each end one."""
+    count, last = 0, "\n"
+    with path.open(encoding="latin_1") as file:
+        while block := file.read(_BLOCK_BYTES):
+            count, last = count + block.count("\n"), block
+    return count + (not last.endswith("\n"))

@@ -1,0 +1,145 @@
+"""Reads every format but KML, judging each file by its content."""
+
+import re
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+from msgspec.structs import replace
+
+from siipipe import sql
+from siipipe.errors import SiipipeError
+from siipipe.readers.archive import head
+from siipipe.readers.contract import Reading, ReadOptions, numbered_fields
+from siipipe.readers.html.embedded_fields import (
+    is_empty,
+    with_description_fields,
+    without_kml_leftovers,
+)
+from siipipe.readers.layers import Layer, choose_layer
+from siipipe.readers.positions.locate import locate
+from siipipe.readers.raw import RAW_TABLE, Table
+from siipipe.readers.tables.delimited import read_delimited
+from siipipe.sql import Connection
+from siipipe.table import new_table
+
+_SIGNATURES = {
+    b"\x00\x00\x27\x0a": "Shapefile",
+    b"SQLite format 3\0": "GeoPackage",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([{\["]|\]\s*$|$)')
+_BINARY = re.compile(r"^%PDF|^.?\0.\0|[\x01-\x08\x0e-\x19]")
+# Files that travel in a zip beside the data.
+_SIDE_FILE = re.compile(
+    r"\.(shx|dbf|prj|cpg|cst|qpj|qmd|qml|sld|sbn|sbx|qix|lyr|xsd|gfs|csvt|html?|md|rtf|docx?|odt)$"
+    r"|^\.|^wfsrequest\.txt$",
+    re.IGNORECASE,
+)
+
+
+def read_tabular(con: Connection, members: list[Path], options: ReadOptions) -> Reading:
+    """`members` is the download, or the files that it unzipped to."""
+    scratch = sql.scratch_folder(con)
+    with TemporaryDirectory(dir=scratch) as folder:
+        layer, warnings = choose_layer(_all_layers(members, Path(folder), options), options.layer)
+        table = layer.read(con)
+    return _finish(con, replace(table, warnings=warnings + table.warnings), options)
+
+
+def _all_layers(members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
+    found = [
+        (path, layer)
+        for path in members
+        if len(members) == 1 or not _SIDE_FILE.search(path.name)
+        for layer in _layers(path, members, Path(mkdtemp(dir=folder)), options)
+    ]
+    if not found:
+        names = ", ".join(path.name for path in members[:10]) or "the download"
+        raise SiipipeError(
+            f"there is no table or map layer in {names}. Use a source in KML, CSV, XLSX, GeoJSON,"
+            " JSON, GML, GeoPackage or a zipped Shapefile. Text in a rare encoding needs the"
+            " `encoding` setting."
+        )
+    uses = Counter(layer.name for _, layer in found)
+    return [_qualified(layer, path) if uses[layer.name] > 1 else layer for path, layer in found]
+
+
+def _qualified(layer: Layer, path: Path) -> Layer:
+    """Tell namesakes apart: sheets by their file, and files by their folder."""
+    holder = path.parent if layer.name == path.name else path
+    return replace(layer, name=f"{holder.name}/{layer.name}")
+
+
+def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
+    """Each format's libraries are imported only for a file that needs them."""
+    match _format(path, options.encoding):
+        case "CSV":
+            read = partial(read_delimited, path=path, options=options)
+            return [Layer(path.name, read, path.stat().st_size)]
+        case "JSON":
+            from siipipe.readers.tables.json_records import json_layers
+
+            return json_layers(path, options)
+        case "workbook":
+            from siipipe.readers.tables.spreadsheet import workbook_layers
+
+            return workbook_layers(path, options)
+        case "Shapefile":
+            from siipipe.readers.gdal.shapefile import shapefile_layer
+
+            return [shapefile_layer(path, members, folder, options)]
+        case "GeoPackage":
+            from siipipe.readers.gdal.geodata import geopackage_layers
+
+            return geopackage_layers(path, folder, options)
+        case "GML":
+            from siipipe.readers.gdal.gml import gml_layers
+
+            return gml_layers(path, folder, options)
+    return []
+
+
+def _format(path: Path, encoding: str | None) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(16)
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            return kind
+    text = head(path)
+    if re.match(r"<[?!]|<\w[^>]*>\s*(<|$)", text):
+        return "GML" if "opengis.net/gml" in text or "opengis.net/wfs" in text else None
+    if _JSON_START.match(text):
+        return "JSON"
+    return None if _BINARY.search(text[:200]) and not encoding else "CSV"
+
+
+def _finish(con: Connection, table: Table, options: ReadOptions) -> Reading:
+    fields = {
+        label: f"f{n}"
+        for n, label in enumerate(table.labels)
+        if n not in table.unlabelled or not is_empty(con, f"f{n}")
+    }
+    if not options.as_published:
+        fields = with_description_fields(con, without_kml_leftovers(con, fields), options.limits)
+    positions = locate(con, table, fields, options)
+    values = "".join(f", nullif({column}, '') AS f{n}" for n, column in enumerate(fields.values()))
+    records = new_table(
+        con,
+        f"""
+        SELECT ordinal, '{table.place} ' || ordinal AS place, lon, lat, wkt,
+            coalesce(problem, position_problem) AS problem{values}
+        FROM {RAW_TABLE} POSITIONAL JOIN ({positions.query})""",
+    )
+    for name in (RAW_TABLE, *positions.tables):
+        con.execute(f"DROP TABLE {name}")
+    return Reading(
+        records.with_fields(numbered_fields(fields)),
+        table.format,
+        generated=table.generated,
+        positional=positions.labels,
+        title=table.title,
+        warnings=table.warnings + positions.warnings,
+    )

@@ -1,0 +1,1 @@
+"""Which record is which, from one version to the next."""

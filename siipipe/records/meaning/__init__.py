@@ -1,0 +1,1 @@
+"""Which fields give a record its name, address and category."""

@@ -1,0 +1,1 @@
+"""A run's bookkeeping: receipts, recovery after a kill, failures and the webhook."""

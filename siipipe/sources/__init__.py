@@ -1,1 +1,0 @@
-"""Bytes in, records out: downloads, archives and one reader per format."""

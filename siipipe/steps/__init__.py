@@ -1,0 +1,1 @@
+"""The run, step by step. Start at `chain.py`."""

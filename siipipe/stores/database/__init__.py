@@ -1,0 +1,1 @@
+"""The control tables and the staging tables: SQLite, or MySQL."""

@@ -1,0 +1,1 @@
+"""The triple store: embedded, or a SPARQL server."""

@@ -1,0 +1,211 @@
+"""The embedded triple store, Oxigraph.
+
+A marker is the name of an empty graph. It changes in the delta's transaction, as a triple would,
+but no query sees it: leaving a graph out of Oxigraph's union makes joins a hundred times slower.
+The marker that it replaces is dropped afterwards, since a DROP makes a whole transaction twice as
+slow. Markers are numbered, so that the later one counts if both are there.
+"""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from urllib.parse import parse_qsl, urlencode
+
+import msgspec
+from msgspec.structs import asdict, replace
+from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, RdfFormat, Store
+
+from siipipe import files
+from siipipe.errors import SiipipeError
+from siipipe.stores.batches import whole_lines
+from siipipe.stores.protocols import LOADING, Marker
+from siipipe.stores.triples.sparql_text import delta_update, invalid_query, keywords
+
+_MARKER = "urn:siipipe:marker?"
+_LOADERS = 2
+# Bounds the loader's memory, which is several times what it is given.
+_PIECE_BYTES = 40_000_000
+_PIECE_TRIPLES = 100_000
+# Below this, the bulk loader's many files cost more than a transaction does.
+_SMALL_BYTES = 1_000_000
+
+
+class _Marking(msgspec.Struct, frozen=True, order=True):
+    number: int
+    name: str
+    marker: Marker
+
+
+class _Summary(msgspec.Struct):
+    """What the store held when it was closed, and the files that it then had.
+
+    Opening it takes longer than all the rest of an unchanged run. While its files are the same,
+    so are its answers.
+    """
+
+    files: list[tuple[str, int, int]]
+    markers: list[Marker]
+    empty: list[str]  # of the markers' graphs
+
+
+@contextmanager
+def open_embedded_triples(folder: Path) -> Iterator["EmbeddedTriples"]:
+    # Oxigraph admits one process at a time, and a reader beside a writer is undefined.
+    with files.lock(folder.with_suffix(".lock")):
+        triples = EmbeddedTriples(folder)
+        try:
+            yield triples
+            triples.close()
+        finally:
+            vars(triples).pop("store", None)
+
+
+class EmbeddedTriples:
+    rounds_numbers = False
+    # A transaction takes about 15 times its text in memory.
+    most_update_bytes = 250_000_000
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._summary_file = folder, folder.with_suffix(".json")
+        self._summary = self._read_summary()
+        self._is_changed = False
+
+    @cached_property
+    def store(self) -> Store:
+        self._summary = None
+        try:
+            return Store(self._folder)
+        except (OSError, RuntimeError) as error:
+            raise SiipipeError(
+                f"The triple store in {self._folder} cannot be opened: {error}. Stop any other"
+                " program that uses it. If it is damaged, delete it and run `siipipe reload`."
+            ) from error
+
+    def close(self) -> None:
+        if "store" not in vars(self):
+            return
+        if self._is_changed:
+            self.store.flush()  # or whoever opens it next replays the log, which takes longer
+        markers = self.markers()
+        empty = [marker.graph for marker in markers if self.is_empty(marker.graph)]
+        del self.store  # Oxigraph has no close()
+        for log in self._folder.glob("LOG.old.*"):  # each opening leaves one, of about 300 kB
+            log.unlink()
+        with suppress(OSError):  # a query must still work on a full disk
+            files.write_json(self._summary_file, _Summary(self._files(), markers, empty))
+
+    def markers(self) -> list[Marker]:
+        if self._summary:
+            return self._summary.markers
+        return list({one.marker.graph: one.marker for one in self._markings()}.values())
+
+    def is_empty(self, graph: str) -> bool:
+        if self._summary and any(marker.graph == graph for marker in self._summary.markers):
+            return graph in self._summary.empty
+        return not any(
+            True for _ in self.store.quads_for_pattern(None, None, None, NamedNode(graph))
+        )
+
+    def apply(self, marker: Marker, removed: Path, added: Path) -> None:
+        if removed.stat().st_size + added.stat().st_size > self.most_update_bytes:
+            self._apply_in_pieces(marker, removed, added)
+        else:
+            self._mark(marker, b"".join(delta_update(marker.graph, removed, added, "")).decode())
+
+    def replace(self, marker: Marker, triples: Path) -> None:
+        graph = NamedNode(marker.graph)
+        self._clear(marker)
+        if triples.stat().st_size < _SMALL_BYTES:
+            self.store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+        else:
+            self._bulk_load(graph, triples)
+        self._mark(marker)
+
+    def drop(self, graph: str) -> None:
+        for marking in self._markings(graph)[-1:]:
+            self._clear(marking.marker)
+        self._update(f"{_dropping(self._markings(graph))} DROP SILENT GRAPH {NamedNode(graph)}")
+
+    def dump(self, graph: str, out: Path) -> None:
+        self.store.dump(out, RdfFormat.N_TRIPLES, from_graph=NamedNode(graph))
+
+    def query(self, sparql: str) -> QuerySolutions | QueryBoolean | QueryTriples:
+        union = "FROM" not in keywords(sparql)
+        try:
+            return self.store.query(sparql, use_default_graph_as_union=union)
+        except SyntaxError as error:
+            raise invalid_query(error) from None
+        except RuntimeError as error:
+            raise SiipipeError(f"The query cannot be run: {error}") from None
+
+    def _update(self, sparql: str) -> None:
+        self._is_changed = True
+        self.store.update(sparql)
+
+    def _files(self) -> list[tuple[str, int, int]]:
+        with os.scandir(self._folder) as entries:
+            return sorted((one.name, one.stat().st_size, one.stat().st_mtime_ns) for one in entries)
+
+    def _read_summary(self) -> _Summary | None:
+        summary = files.read_disposable(self._summary_file, _Summary)
+        return (
+            summary
+            if summary and self._folder.is_dir() and summary.files == self._files()
+            else None
+        )
+
+    def _bulk_load(self, graph: NamedNode, triples: Path) -> None:
+        pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()
+
+        def next_piece() -> bytes:
+            with reading:
+                return next(pieces, b"")
+
+        def load_pieces() -> None:
+            while piece := next_piece():
+                self.store.bulk_load(piece, RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+
+        with ThreadPoolExecutor(_LOADERS) as pool:
+            for loader in [pool.submit(load_pieces) for _ in range(_LOADERS)]:
+                loader.result()
+
+    def _clear(self, marker: Marker) -> None:
+        """In pieces: one transaction over a large graph takes twice the time, and much memory."""
+        self._mark(replace(marker, version=LOADING))
+        triples = f"{{ GRAPH {NamedNode(marker.graph)} {{ ?s ?p ?o }} }}"
+        while not self.is_empty(marker.graph):
+            self._update(f"DELETE {triples} WHERE {{ SELECT * {triples} LIMIT {_PIECE_TRIPLES} }}")
+
+    def _apply_in_pieces(self, marker: Marker, removed: Path, added: Path) -> None:
+        graph = NamedNode(marker.graph)
+        self._mark(replace(marker, version=LOADING))
+        for piece in whole_lines(removed, _PIECE_BYTES):
+            self._update(f"DELETE DATA {{ GRAPH {graph} {{ {piece.decode()} }} }}")
+        self._bulk_load(graph, added)
+        self._mark(marker)
+
+    def _mark(self, marker: Marker, same_transaction: str = "") -> None:
+        old = self._markings(marker.graph)
+        query = urlencode(asdict(marker) | {"number": old[-1].number + 1 if old else 1})
+        self._update(f"{same_transaction} CREATE SILENT GRAPH {NamedNode(_MARKER + query)}")
+        self._update(_dropping(old))
+
+    def _markings(self, graph: str | None = None) -> list[_Marking]:
+        """Oldest first."""
+        names = (one.value for one in self.store.named_graphs())
+        found = (_read_marking(name) for name in names if name.startswith(_MARKER))
+        return sorted(one for one in found if graph in (None, one.marker.graph))
+
+
+def _dropping(markings: list[_Marking]) -> str:
+    return "".join(f"DROP GRAPH <{one.name}> ;" for one in markings)
+
+
+@lru_cache(maxsize=4096)
+def _read_marking(name: str) -> _Marking:
+    values = dict(parse_qsl(name.removeprefix(_MARKER), keep_blank_values=True))
+    return _Marking(int(values.pop("number")), name, Marker(**values))

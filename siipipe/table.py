@@ -1,0 +1,67 @@
+"""Rows pass between the parts as DuckDB tables, so that no Python runs for each row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from siipipe import sql
+from siipipe.sql import Connection
+
+Row = dict[str, Any]
+Fields = Mapping[str, str]  # from each label to the SQL that gives its text
+
+_numbers = count(1)
+
+
+class Table(msgspec.Struct, frozen=True):
+    """A table or view that lasts as long as its connection. In SQL text it stands as its name."""
+
+    con: Connection
+    name: str
+    fields: Fields = {}
+
+    def __str__(self) -> str:
+        return self.name
+
+    def count(self, condition: str = "true") -> int:
+        return int(sql.scalar(self.con, f"SELECT count(*) FROM {self} WHERE {condition}"))
+
+    def with_fields(self, fields: Fields) -> "Table":
+        return Table(self.con, self.name, fields)
+
+    def drop(self) -> None:
+        """Free a large table's memory early. Only the function that asked for it may."""
+        self.con.execute(f"DROP TABLE {self}")
+
+
+def new_table(con: Connection, query: str) -> Table:
+    return _create(con, "TABLE", query)
+
+
+def new_view(con: Connection, query: str) -> Table:
+    return _create(con, "VIEW", query)
+
+
+def table_of_rows(con: Connection, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> Table:
+    """Python's rows go through a file, since `executemany` is 100 times slower.
+
+    `columns` has each one's SQL type. A short row ends in NULLs.
+    """
+    path = sql.scratch_folder(con) / f"rows-{next(_numbers)}.jsonl"
+    table = new_table(con, sql.rows_sql(path, columns, sql.write_rows(path, rows)))
+    path.unlink()
+    return table
+
+
+def rows_of(con: Connection, query: str) -> list[Row]:
+    result = con.execute(query)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def _create(con: Connection, kind: str, query: str) -> Table:
+    name = f"table_{next(_numbers)}"
+    con.execute(f"CREATE {kind} {name} AS {query}")
+    return Table(con, name)
