@@ -193,7 +193,7 @@ def test_field_limit(tmp_path):
 
 def test_points_need_no_heavy_library():
     script = (
-        "import sys; from tests.sources.kml_helpers import read_file; read_file(sys.argv[1]);"
+        "import sys; from tests.readers.kml.helpers import read_file; read_file(sys.argv[1]);"
         "print(*{'numpy', 'shapely', 'pyproj'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, CASES / "01-two-schemas.kml"]
