@@ -21,5 +21,5 @@ class Fetched(msgspec.Struct, frozen=True):
     path: Path
     sha256: str
     published_name: str  # the file's name at the source
-    validators: dict[str, str] = {}
+    validators: dict[str, str] = {}  # ETag and Last-Modified, to ask later whether it changed
     about: dict[str, str] = {}  # title, publisher, licence

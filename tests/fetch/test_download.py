@@ -77,7 +77,7 @@ def test_local_files_are_copied_without_requests(tmp_path, fetch):
     assert fetch("a b.csv").path.read_bytes() == CSV
     assert fetch((tmp_path / "a b.csv").as_uri()).published_name == "a b.csv"
     program = (
-        "import sys, pathlib; from siipipe.sources import contract, download;"
+        "import sys, pathlib; from siipipe.fetch import contract, download;"
         "here = pathlib.Path(sys.argv[1]);"
         "download.fetch('a b.csv', here, 'p', base=here, limits=contract.Limits());"
         "assert 'requests' not in sys.modules"

@@ -32,7 +32,7 @@ class Secrets:
     """Expands variables and remembers their values, since portals echo what they were sent."""
 
     def __init__(self) -> None:
-        self._stand_ins: dict[str, str] = {}
+        self._placeholders: dict[str, str] = {}
 
     def expand_header(self, name: str, value: str) -> str:
         expanded = _VARIABLE.sub(self._value, value).strip()
@@ -48,20 +48,20 @@ class Secrets:
             self.remember(unquote(user[0][:-1].split(":", 1)[-1]))
         return expanded
 
-    def remember(self, value: str, stand_in: str = "***") -> None:
+    def remember(self, value: str, placeholder: str = "***") -> None:
         for spelling in (value, quote(value), quote(value, safe="")):
             if spelling:
-                self._stand_ins.setdefault(spelling, stand_in)
+                self._placeholders.setdefault(spelling, placeholder)
 
     def hide(self, text: str) -> str:
-        if not self._stand_ins:
+        if not self._placeholders:
             return text
-        # A short value, such as `it`, is also a piece of many innocent words.
+        # A short value, such as `it`, is hidden only as a whole word.
         pattern = "|".join(
             re.escape(value) if len(value) > 5 else rf"(?<!\w){re.escape(value)}(?!\w)"
-            for value in sorted(self._stand_ins, key=len, reverse=True)
+            for value in sorted(self._placeholders, key=len, reverse=True)
         )
-        return re.sub(pattern, lambda found: self._stand_ins[found[0]], text)
+        return re.sub(pattern, lambda found: self._placeholders[found[0]], text)
 
     def _value(self, variable: re.Match[str]) -> str:
         if (value := os.environ.get(variable[1])) is None:
@@ -72,7 +72,7 @@ class Secrets:
         return value.strip()
 
     def _value_in_address(self, variable: re.Match[str]) -> str:
-        """A password or a parameter stays one, whatever punctuation it holds."""
+        """Escapes a password or a parameter, so that its punctuation cannot split the address."""
         value, before = self._value(variable), variable.string[: variable.start()]
         if (user := _USER.search(variable.string)) and variable.end() < user.end():
             return quote(value, safe=":")

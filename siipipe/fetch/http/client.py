@@ -28,11 +28,11 @@ RETRY_PAUSES = (0.3, 1.0)  # short, since a dead portal must not hold up the pro
 POLL_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0, 15.0)  # while an export is built; the last one repeats
 MAX_REDIRECTS = 10
 _REDIRECTS = {301, 302, 303, 307, 308}
-_BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
+_NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 
 
 class NotModified(Exception):
-    """The portal confirmed the validators."""
+    """The portal says that the file has not changed since the last download."""
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -60,11 +60,11 @@ class Client:
         user, _, host = parts.netloc.rpartition("@")
         self.address = parts._replace(netloc=host, fragment="").geturl()
         self.limits = limits
-        self._own_headers = http_headers.sendable(headers)
+        self._source_headers = http_headers.sendable(headers)
         if user:
             login = b64encode(unquote(user if ":" in user else f"{user}:").encode()).decode()
             secrets.remember(login)
-            self._own_headers.setdefault("authorization", f"Basic {login}")
+            self._source_headers.setdefault("authorization", f"Basic {login}")
         self._files = (scratch / str(number) for number in count())
         self._deadline = time.monotonic() + limits.max_download_seconds
         self._bytes_left = limits.max_download_mb << 20
@@ -80,7 +80,7 @@ class Client:
         return next(self._files)
 
     def get(self, address: str, validators: Mapping[str, str] | None = None) -> Reply:
-        """A whole reply with status 200 that is not an error in disguise."""
+        """A whole reply with status 200 whose body is not an error message."""
         retries, polls = iter(RETRY_PAUSES), iter(POLL_PAUSES)
         while True:
             try:
@@ -98,7 +98,7 @@ class Client:
                 time.sleep(pause)
 
     def get_if_there(self, address: str) -> Reply | None:
-        """None if the portal has no such thing. A portal in trouble is still an error."""
+        """None if the portal refuses, as with 404. A temporary failure is still an error."""
         try:
             return self.get(address)
         except Refused:
@@ -123,8 +123,8 @@ class Client:
         )
 
     def _open(self, address: str, conditions: dict[str, str]) -> requests.Response:
-        own = self._own_headers if origin(address) == origin(self.address) else {}
-        # A socket's timeout starts again with each byte, so it cannot end headers that drip.
+        own = self._source_headers if origin(address) == origin(self.address) else {}
+        # A socket's timeout restarts with each byte, so only a thread can limit slow headers.
         opened: Future[requests.Response] = Future()
         seconds_left = self._seconds_left()
         Thread(target=self._send, args=(address, own | conditions, opened), daemon=True).start()
@@ -132,7 +132,7 @@ class Client:
             return opened.result(seconds_left)
         except TimeoutError:
             raise self._out_of_time() from None
-        except (*_BROKEN, ValueError) as error:
+        except (*_NETWORK_ERRORS, ValueError) as error:
             raise _failure(error, address) from None
 
     def _send(
@@ -150,7 +150,7 @@ class Client:
         path, retry_after = self.new_file(), http_headers.retry_after(response.headers)
         if response.status_code != 200:
             path.touch()
-            # The status is the news; the body can only add the portal's own words.
+            # The body only adds the portal's own message, so failing to read it does not matter.
             with suppress(SiipipeError):
                 self._save(response, path, address, most_bytes=1 << 16, most_seconds=1)
             refuse_status(response.status_code, path, retry_after)
@@ -173,12 +173,12 @@ class Client:
         alarm.start()
         try:
             size = _copy_body(response, path, most_bytes)
-        except (*_BROKEN, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (*_NETWORK_ERRORS, EOFError, zlib.error, gzip.BadGzipFile) as error:
             self._seconds_left()
             raise _failure(error, address) from None
         finally:
             alarm.cancel()
-        # Hanging up looks like the end of a body that has no stated length.
+        # A body with no stated length seems complete after `_hang_up`, so check the time again.
         self._seconds_left()
         if size > most_bytes:
             raise self._too_large()

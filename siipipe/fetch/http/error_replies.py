@@ -26,7 +26,7 @@ class Refused(SiipipeError):
 
 
 class Busy(TemporaryError):
-    """Worth asking again within this download."""
+    """A temporary failure: the request is retried within this download."""
 
     def __init__(self, message: str, retry_after: float = 0, is_building: bool = False) -> None:
         super().__init__(message)
@@ -35,7 +35,7 @@ class Busy(TemporaryError):
 
 
 def error_in(head: bytes) -> str | None:
-    """What a file that starts like this is, if it is an error and not data."""
+    """Describes the error page or message that starts with `head`. None if it is data."""
     if notice := _json_object(head):
         return _json_error(notice)
     text = head.decode("utf-8-sig", "replace")
@@ -60,7 +60,7 @@ def refuse_status(status: int, body: Path, retry_after: float) -> NoReturn:
     message = f"the portal answered {status}{phrase}{f' with {said}' if said else ''}."
     if status == 202:
         raise Busy("the portal is still building the file (202).", retry_after, is_building=True)
-    if _may_pass(status):
+    if _is_temporary(status):
         raise Busy(message, retry_after)
     raise Refused(f"{message} {_ADVICE.get(status, 'Check that the address is still right.')}")
 
@@ -72,12 +72,12 @@ def refuse_error_reply(body: Path, retry_after: float) -> None:
     message, notice = f"the portal sent {said} instead of data.", _json_object(head)
     if _is_building(notice):
         raise Busy(message, retry_after, is_building=True)
-    if isinstance(error := notice.get("error"), dict) and _may_pass(error.get("code")):
+    if isinstance(error := notice.get("error"), dict) and _is_temporary(error.get("code")):
         raise Busy(message, retry_after)
     raise Refused(f"{message} Check that `source` is the address of the file itself.")
 
 
-def _may_pass(status: object) -> bool:
+def _is_temporary(status: object) -> bool:
     return status in (408, 425, 429) or (status in range(500, 600) and status not in (501, 505))
 
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 from siipipe.errors import SiipipeError
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-_SETTLED_SECONDS = 2
+_MIN_AGE_SECONDS = 2
 
 
 def sendable(headers: Mapping[str, str]) -> dict[str, str]:
@@ -33,7 +33,7 @@ def text(value: str) -> str:
 def validators(headers: Mapping[str, str], address: str) -> dict[str, str]:
     kept = {name: headers[name] for name in _CONDITIONS if headers.get(name)}
     modified, sent = _time(headers.get("last-modified")), _time(headers.get("date"))
-    if modified is None or sent is None or sent - modified < _SETTLED_SECONDS:
+    if modified is None or sent is None or sent - modified < _MIN_AGE_SECONDS:
         # The file could change again within the same second and keep this date. So could an
         # ETag made from the date, as nginx's is.
         kept.pop("last-modified", None)

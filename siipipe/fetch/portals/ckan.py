@@ -30,8 +30,8 @@ _NOT_FILES = re.compile(r"html|pdf|wms|rdf|json-?ld", re.IGNORECASE)
 _DOCUMENTATION = re.compile(
     r"metadat|tracciato.record|dizionario|dictionary|legenda|readme|leggimi", re.IGNORECASE
 )
-# Words that tell one edition of a dataset from another, and not one dataset from another.
-_EDITION_WORDS = re.compile(
+# Words in a resource's name that say nothing of its subject: systems, formats and articles.
+_FILLER_WORDS = re.compile(
     r"epsg\W?\d+|wgs\W?84|etr[sf]\W?\d+|utm\W?\d*n?|ed\W?50|rdn\W?2008|\b(?:4326|300[34]|gauss"
     r"|boaga|download|scarica|file|formato?|dat[ai]|dataset|elenco|lista?|mappa|map|esri|shape"
     r"|excel|arcgis|geoservices?|rest|api|wfs|geo|in|as|of|the|il|i|le|di|de[il]\w{0,2})\b"
@@ -111,7 +111,7 @@ _Subject = tuple[str | None, frozenset[str], frozenset[str]]  # format, name, fi
 
 
 def _differ(one: _Subject, other: _Subject) -> bool:
-    """Two files in one format are two datasets. So are two names with words of their own."""
+    """Different data: two files in one format, or names that each have a word the other lacks."""
     return one[0] == other[0] or bool(one[1] - other[1] and other[1] - one[1])
 
 
@@ -120,7 +120,7 @@ def _file_name(resource: Resource) -> str:
 
 
 def _words(name: str) -> frozenset[str]:
-    words = re.findall(r"\w+", _EDITION_WORDS.sub(" ", name.casefold().replace("_", " ")))
+    words = re.findall(r"\w+", _FILLER_WORDS.sub(" ", name.casefold().replace("_", " ")))
     return frozenset(word for word in words if not format_named(word))
 
 

@@ -16,7 +16,7 @@ _MOST_BYTES = 1 << 20
 
 
 def links_in(reply: Reply) -> list[str]:
-    """The addresses that the reply stands for, if it has no placemark of its own."""
+    """The addresses that the reply links to, if it has no placemark of its own."""
     documents = _small_documents(reply.path)
     if any(b"Placemark>" in content for content in documents.values()):
         return []
@@ -46,7 +46,7 @@ def _small_documents(path: Path) -> dict[str, bytes]:
                 return {}
             return {one.filename: archive.open(one).read(_MOST_BYTES) for one in members}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
-        return {}  # the readers have more to say about a broken archive
+        return {}  # the readers give a better message for a broken archive
 
 
 def _hrefs(content: bytes) -> list[str]:
@@ -62,8 +62,8 @@ def _hrefs(content: bytes) -> list[str]:
     return list(filter(None, found))
 
 
-def _is_member(href: str, holder: str, documents: dict[str, bytes]) -> bool:
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(holder), unquote(href)))
+def _is_member(href: str, linking_member: str, documents: dict[str, bytes]) -> bool:
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(linking_member), unquote(href)))
     return target in documents
 
 

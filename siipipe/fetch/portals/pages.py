@@ -76,17 +76,17 @@ def join(pages: Iterable[Page], path: Path, at_least: int | None) -> tuple[str, 
     return first.extension, count
 
 
-def without_repeats(pages: Iterable[Page], twins_are_possible: bool) -> Iterator[Page]:
-    """A record that comes twice has taken the place of another."""
+def without_repeats(pages: Iterable[Page], may_be_identical: bool) -> Iterator[Page]:
+    """Refuses repeats, which mean missed records. If records may be identical, compares pages."""
     seen: set[int] = set()
     for page in pages:
-        marks = {hash(tuple(page.records))} if twins_are_possible else set(map(hash, page.records))
-        if page.records and not seen.isdisjoint(marks):
+        hashes = {hash(tuple(page.records))} if may_be_identical else set(map(hash, page.records))
+        if page.records and not seen.isdisjoint(hashes):
             raise Refused(
                 "the service sends the same records on different pages, so it cannot be read "
                 f"whole. {_USE_AN_EXPORT}"
             )
-        seen |= marks
+        seen |= hashes
         yield page
 
 
@@ -100,7 +100,7 @@ def refuse_single_page(path: Path) -> None:
     try:
         page = read_page(path)
     except SiipipeError:
-        return  # the readers have more to say about a broken file
+        return  # the readers give a better message for a broken file
     if page.has_more or (page.total or 0) > len(page.records):
         raise SiipipeError(
             f"this is one page, with {len(page.records)} of {page.total or 'more'} records. "

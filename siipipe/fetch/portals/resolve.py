@@ -20,15 +20,15 @@ from siipipe.fetch.portals.pages import refuse_single_page
 from siipipe.fetch.portals.services import reader_for
 
 
-class Whole(msgspec.Struct, frozen=True):
+class WholeFile(msgspec.Struct, frozen=True):
     path: Path
     name: str
-    # Only for a file that came in one reply: a part can stay the same while the rest changes.
+    # ETag and Last-Modified, only for a file that came in one reply: they describe no other part.
     validators: dict[str, str] = {}
     about: dict[str, str] = {}
 
 
-def download(client: Client, validators: Mapping[str, str]) -> Whole | None:
+def download(client: Client, validators: Mapping[str, str]) -> WholeFile | None:
     with closing(client):
         try:
             if dataset := ckan.resolve(client, client.address):
@@ -43,7 +43,7 @@ def _resource(
     resource: ckan.Resource,
     about: dict[str, str],
     validators: Mapping[str, str],
-) -> Whole:
+) -> WholeFile:
     address = resolved(client.address, resource.address)
     try:
         return replace(_whole(client, address, validators), about=about)
@@ -51,12 +51,12 @@ def _resource(
         raise type(error)(f"its resource {redacted(address)}: {error}") from None
 
 
-def _whole(client: Client, address: str, validators: Mapping[str, str]) -> Whole:
+def _whole(client: Client, address: str, validators: Mapping[str, str]) -> WholeFile:
     if read := reader_for(address):
-        return Whole(*read(client))
+        return WholeFile(*read(client))
     reply = client.get(address, validators)
     if read := reader_for(reply.address):  # a short link that leads to a service
-        return Whole(*read(client))
+        return WholeFile(*read(client))
     name = _name(reply)
     if urlsplit(reply.address).path.lower().endswith(".shp"):
         return _shapefile(client, reply)
@@ -65,24 +65,24 @@ def _whole(client: Client, address: str, validators: Mapping[str, str]) -> Whole
     return _single(reply, name)
 
 
-def _single(reply: Reply, name: str) -> Whole:
+def _single(reply: Reply, name: str) -> WholeFile:
     refuse_single_page(reply.path)
-    return Whole(reply.path, name, headers.validators(reply.headers, reply.address))
+    return WholeFile(reply.path, name, headers.validators(reply.headers, reply.address))
 
 
-def _shapefile(client: Client, shp: Reply) -> Whole:
+def _shapefile(client: Client, shp: Reply) -> WholeFile:
     path, stem = urlsplit(shp.address).path, PurePosixPath(_name(shp)).stem
     members = {f"{stem}.shp": shp.path}
     for suffix in SHAPEFILE_PARTS[1:]:
         sibling = path[:-4] + (suffix.upper() if path.endswith(".SHP") else suffix)
         if part := client.get_if_there(with_path(shp.address, sibling)):
             members[stem + suffix] = part.path
-    return Whole(write_zip(client.new_file(), members), f"{stem}.zip")
+    return WholeFile(write_zip(client.new_file(), members), f"{stem}.zip")
 
 
-def _linked(client: Client, links: list[str], stem: str, validators: Mapping[str, str]) -> Whole:
+def _linked(client: Client, urls: list[str], stem: str, validators: Mapping[str, str]) -> WholeFile:
     """The linking file names the dataset; what it links to is often just `doc.kml`."""
-    files = list(_follow(client, links, validators, seen=set(), depth=1))
+    files = list(_follow(client, urls, validators, seen=set(), depth=1))
     if not files:
         raise SiipipeError(
             "its NetworkLinks go round in a circle. Set `source` to the data itself."
@@ -90,12 +90,12 @@ def _linked(client: Client, links: list[str], stem: str, validators: Mapping[str
     if len(files) == 1:
         return replace(files[0], name=stem + PurePosixPath(files[0].name).suffix)
     members = {f"{number}/{file.name}": file.path for number, file in enumerate(files, 1)}
-    return Whole(write_zip(client.new_file(), members), f"{stem}.kmz")
+    return WholeFile(write_zip(client.new_file(), members), f"{stem}.kmz")
 
 
 def _follow(
     client: Client, links: list[str], validators: Mapping[str, str], seen: set[str], depth: int
-) -> Iterator[Whole]:
+) -> Iterator[WholeFile]:
     limits = client.limits
     if depth > limits.max_link_depth:
         raise SiipipeError(
@@ -112,7 +112,7 @@ def _follow(
     validators = validators if len(links) == 1 else {}
     for link in links:
         if read := reader_for(link):
-            yield Whole(*read(client))
+            yield WholeFile(*read(client))
         elif deeper := links_in(reply := _get_link(client, link, validators)):
             yield from _follow(client, deeper, validators, seen, depth + 1)
         else:

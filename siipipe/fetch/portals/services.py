@@ -18,7 +18,7 @@ from siipipe.fetch.http.error_replies import Refused, head_of
 from siipipe.fetch.http.file_names import format_named, published_name
 from siipipe.fetch.portals.pages import Page, join, read_json, read_page, without_repeats
 
-Named = tuple[Path, str]  # a whole file and its name
+NamedFile = tuple[Path, str]
 
 _ARCGIS = re.compile(r"(.*/([^/]+)/(?:Feature|Map)Server)(?:/(\d+)(?:/query)?)?/?", re.IGNORECASE)
 _SOCRATA = re.compile(
@@ -28,7 +28,7 @@ _DATASTORE = re.compile(r".*/api/(?:3/)?action/datastore_search/?")
 _IDS_PER_REQUEST = 150  # keeps the address under the 2,048 characters that IIS allows
 
 
-def reader_for(address: str) -> Callable[[Client], Named] | None:
+def reader_for(address: str) -> Callable[[Client], NamedFile] | None:
     path = urlsplit(address).path
     if parameters(address).get("request", "").lower() == "getfeature":
         return partial(_wfs, address)
@@ -39,7 +39,7 @@ def reader_for(address: str) -> Callable[[Client], Named] | None:
     return partial(_datastore, address) if _DATASTORE.fullmatch(path) else None
 
 
-def _arcgis(address: str, parts: re.Match[str], client: Client) -> Named:
+def _arcgis(address: str, parts: re.Match[str], client: Client) -> NamedFile:
     number = parts[3] or _only_layer(client, with_path(address, parts[1]))
     layer, given = with_path(address, f"{parts[1]}/{number}"), parameters(address)
     query = with_parameters(
@@ -62,7 +62,7 @@ def _arcgis(address: str, parts: re.Match[str], client: Client) -> Named:
     paged = with_parameters(query, {"resultRecordCount": len(first.records) or None})
     try:
         pages = _by_offset(client, paged, "resultOffset", total)
-        return _joined(client, without_repeats(pages, twins_are_possible=False), total, name)
+        return _joined(client, without_repeats(pages, may_be_identical=False), total, name)
     except Refused:
         # Servers before 10.3, and layers kept in shapefiles, refuse an offset or ignore it.
         if not (ids := _ask_arcgis(client, query, "objectIds", list, returnIdsOnly="true")):
@@ -70,7 +70,7 @@ def _arcgis(address: str, parts: re.Match[str], client: Client) -> Named:
     size = min(len(first.records) or _IDS_PER_REQUEST, _IDS_PER_REQUEST)
     batches = (",".join(map(str, ids[at : at + size])) for at in range(0, len(ids), size))
     pages = (_page(client, with_parameters(query, {"objectIds": batch})) for batch in batches)
-    pages = without_repeats(pages, twins_are_possible=True)
+    pages = without_repeats(pages, may_be_identical=True)
     return _joined(client, pages, total or len(ids), name)
 
 
@@ -92,7 +92,7 @@ def _ask_arcgis(client: Client, address: str, key: str, kind: type, **flags: str
     return value if isinstance(value, kind) else None
 
 
-def _wfs(address: str, client: Client) -> Named:
+def _wfs(address: str, client: Client) -> NamedFile:
     address = with_parameters(address, dict.fromkeys(["count", "maxFeatures", "startIndex"]))
     reply = client.get(address)
     name = published_name(reply.path, [address], reply.headers)
@@ -122,7 +122,7 @@ def _whole_wfs(client: Client, address: str, first: Page) -> Path | None:
     pages = _by_offset(client, address, "startIndex", total, first)
     path = client.new_file()
     try:
-        _, joined = join(without_repeats(pages, twins_are_possible=False), path, hits)
+        _, joined = join(without_repeats(pages, may_be_identical=False), path, hits)
     except Refused as error:
         if hits is None and not may_be_capped:
             return None
@@ -143,7 +143,7 @@ def _wfs_hits(client: Client, address: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _socrata(address: str, parts: re.Match[str], client: Client) -> Named:
+def _socrata(address: str, parts: re.Match[str], client: Client) -> NamedFile:
     given = parameters(address)
     if "$query" in given:
         raise SiipipeError(
@@ -156,7 +156,7 @@ def _socrata(address: str, parts: re.Match[str], client: Client) -> Named:
     paged = with_parameters(
         address, {"$limit": 50_000, "$order": ",".join(dict.fromkeys(filter(None, order))) or None}
     )
-    pages = without_repeats(_by_offset(client, paged, "$offset", total), twins_are_possible=True)
+    pages = without_repeats(_by_offset(client, paged, "$offset", total), may_be_identical=True)
     return _joined(client, pages, total, parts[2])
 
 
@@ -168,7 +168,7 @@ def _socrata_count(client: Client, address: str) -> int | None:
     return None
 
 
-def _datastore(address: str, client: Client) -> Named:
+def _datastore(address: str, client: Client) -> NamedFile:
     given = parameters(address)
     order = given.get("sort", None if "distinct" in given else "_id")
     paged = with_parameters(
@@ -176,7 +176,7 @@ def _datastore(address: str, client: Client) -> Named:
     )
     first = _page(client, paged)
     pages = _by_offset(client, paged, "offset", first.total, first)
-    pages = without_repeats(pages, twins_are_possible="fields" in given)
+    pages = without_repeats(pages, may_be_identical="fields" in given)
     return _joined(client, pages, first.total, given.get("resource_id", "datastore"))
 
 
@@ -195,7 +195,7 @@ def _by_offset(
             return
 
 
-def _joined(client: Client, pages: Iterator[Page], total: int | None, name: str) -> Named:
+def _joined(client: Client, pages: Iterator[Page], total: int | None, name: str) -> NamedFile:
     path = client.new_file()
     extension, _ = join(pages, path, total)
     return path, f"{name.replace('/', ' ')}.{extension}"
@@ -209,6 +209,6 @@ def _page(client: Client, address: str) -> Page:
 
 
 def _ask(client: Client, address: str, read: Callable[[Path], Any] = read_json) -> Any:
-    """For a question that not every server understands."""
+    """An optional request, such as a count. None if this server does not support it."""
     reply = client.get_if_there(address)
     return reply and read(reply.path)
