@@ -5,6 +5,7 @@ from pathlib import Path
 
 from siipipe.workspace.layout import TEMPLATES
 
+# ASCII only: the `luigi` command reads this in the locale's encoding, before any code of ours runs.
 CONFIG = """\
 [core]
 # Luigi's date-range tasks are of no use here, and slow every start.
@@ -31,7 +32,7 @@ autoload_range = false
 
 # The console: its base map, and what it needs to be reached from other machines.
 # tiles = https://tiles.example.org/{z}/{x}/{y}.png
-# tiles_credit = © OpenStreetMap contributors
+# tiles_credit = Map data from OpenStreetMap contributors
 # console_password = ${CONSOLE_PASSWORD}
 # console_hosts = siipipe.example.org
 """
