@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from siipipe import sql
 from siipipe.errors import SiipipeError
+from siipipe.fetch.http.error_replies import head_of
+from siipipe.formats import format_starting
 from siipipe.readers.archive import head
 from siipipe.readers.contract import Reading, ReadOptions, numbered_fields
 from siipipe.readers.html.embedded_fields import (
@@ -24,12 +26,6 @@ from siipipe.readers.tables.delimited import read_delimited
 from siipipe.sql import Connection
 from siipipe.table import new_table
 
-_SIGNATURES = {
-    b"\x00\x00\x27\x0a": "Shapefile",
-    b"SQLite format 3\0": "GeoPackage",
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-}
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([{\["]|\]\s*$|$)')
 _BINARY = re.compile(r"^%PDF|^.?\0.\0|[\x01-\x08\x0e-\x19]")
 # Files that travel in a zip beside the data.
@@ -76,26 +72,26 @@ def _qualified(layer: Layer, path: Path) -> Layer:
 def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
     """Each format's libraries are imported only for a file that needs them."""
     match _format(path, options.encoding):
-        case "CSV":
+        case "csv":
             read = partial(read_delimited, path=path, options=options)
             return [Layer(path.name, read, path.stat().st_size)]
-        case "JSON":
+        case "json":
             from siipipe.readers.tables.json_records import json_layers
 
             return json_layers(path, options)
-        case "workbook":
+        case "zip" | "xls":
             from siipipe.readers.tables.spreadsheet import workbook_layers
 
             return workbook_layers(path, options)
-        case "Shapefile":
+        case "shp":
             from siipipe.readers.gdal.shapefile import shapefile_layer
 
             return [shapefile_layer(path, members, folder, options)]
-        case "GeoPackage":
+        case "gpkg":
             from siipipe.readers.gdal.geodata import geopackage_layers
 
             return geopackage_layers(path, folder, options)
-        case "GML":
+        case "gml":
             from siipipe.readers.gdal.gml import gml_layers
 
             return gml_layers(path, folder, options)
@@ -103,17 +99,15 @@ def _layers(path: Path, members: list[Path], folder: Path, options: ReadOptions)
 
 
 def _format(path: Path, encoding: str | None) -> str | None:
-    with path.open("rb") as file:
-        start = file.read(16)
-    for signature, kind in _SIGNATURES.items():
-        if start.startswith(signature):
-            return kind
+    """Text is decoded first, and judged more strictly than a download's name needs."""
+    if (extension := format_starting(head_of(path))) in ("zip", "xls", "shp", "gpkg"):
+        return extension
     text = head(path)
     if re.match(r"<[?!]|<\w[^>]*>\s*(<|$)", text):
-        return "GML" if "opengis.net/gml" in text or "opengis.net/wfs" in text else None
+        return "gml" if "opengis.net/gml" in text or "opengis.net/wfs" in text else None
     if _JSON_START.match(text):
-        return "JSON"
-    return None if _BINARY.search(text[:200]) and not encoding else "CSV"
+        return "json"
+    return None if _BINARY.search(text[:200]) and not encoding else "csv"
 
 
 def _finish(con: Connection, table: Table, options: ReadOptions) -> Reading:

@@ -1,6 +1,5 @@
 """The name and the extension of a downloaded file."""
 
-import re
 from collections.abc import Iterator, Mapping
 from email.message import Message
 from pathlib import Path, PurePosixPath
@@ -9,46 +8,14 @@ from urllib.parse import unquote, urlsplit
 from siipipe.fetch.http import headers as http_headers
 from siipipe.fetch.http.addresses import parameters
 from siipipe.fetch.http.error_replies import head_of
+from siipipe.formats import SUFFIXES, format_named, format_starting
 
-# Each extension with the words that stand for it in formats and media types. Earlier ones win.
-_FORMAT_WORDS = {
-    "kmz": "kmz",
-    "kml": "kml",
-    "geojson": r"geo[+ ]?json",
-    "gpkg": "gpkg|geopackage",
-    "xlsx": "xlsx|spreadsheetml|excel2007",
-    "ods": r"\bods\b|opendocument\.spreadsheet",
-    "tsv": "tsv|tab-separated",
-    "csv": "csv|comma-separated",
-    "xls": r"\bxls\b",
-    "zip": r"\bzip\b|shp|shapefile",
-    "gml": "gml",
-    "json": "json",
-}
-_EXTENSIONS = {*_FORMAT_WORDS, "xml", "txt", "gz", "xlsm", "shp"}
 _FORMAT_PARAMETERS = ("outputformat", "format", "f", "output", "type")
 _NAME_PARAMETERS = ("typenames", "typename", "layers")
-_SIGNATURES = {
-    rb"PK[\x03\x05]": "zip",
-    rb"\x1f\x8b": "gz",
-    rb"SQLite format": "gpkg",
-    rb"\xd0\xcf\x11\xe0": "xls",
-    rb"\s*(?=<).*<(\w+:)?(kml|Placemark|NetworkLink)\b": "kml",
-    rb"\s*<.*opengis.net/(gml|wfs)": "gml",
-    rb"\s*<": "xml",
-    rb'\s*\{.*"Feature(Collection)?"': "geojson",
-    rb"\s*[\[{]": "json",
-}
-
-
-def format_named(words: str) -> str | None:
-    """The extension that a free-text format or a media type stands for."""
-    found = (ext for ext, pattern in _FORMAT_WORDS.items() if re.search(pattern, words, re.I))
-    return next(found, None)
 
 
 def has_data_extension(name: str) -> bool:
-    return PurePosixPath(name).suffix[1:].lower() in _EXTENSIONS
+    return PurePosixPath(name).suffix.lower() in SUFFIXES
 
 
 def published_name(body: Path, addresses: list[str], headers: Mapping[str, str]) -> str:
@@ -64,8 +31,7 @@ def published_name(body: Path, addresses: list[str], headers: Mapping[str, str])
 
 
 def extension_of_bytes(path: Path) -> str:
-    head = head_of(path).removeprefix(b"\xef\xbb\xbf")
-    return next((ext for start, ext in _SIGNATURES.items() if re.match(start, head, re.S)), "csv")
+    return format_starting(head_of(path)) or "csv"
 
 
 def _names(addresses: list[str], headers: Mapping[str, str]) -> Iterator[str]:

@@ -17,15 +17,13 @@ from siipipe.fetch.http.addresses import (
     with_path,
 )
 from siipipe.fetch.http.client import Client
-from siipipe.fetch.http.file_names import format_named, has_data_extension
+from siipipe.fetch.http.file_names import has_data_extension
 from siipipe.fetch.portals.pages import read_json
 from siipipe.fetch.portals.services import reader_for
+from siipipe.formats import RANKS, format_named
 
 _PAGE = re.compile(r"(.*?)(/[a-z]{2}(?:_\w+)?)?/dataset/([^/]+)(?:/resource/([^/]+))?/?")
 _API = re.compile(r"(.*)/api/(?:3/)?action/package_show/?")
-# Formats that hold a position and whole field names come first. A zip may hold anything.
-_BEST_FIRST = ["geojson", "gpkg", "kmz", "kml", "shp", "gml", "service", "csv", "tsv", "xlsx"]
-_BEST_FIRST += ["ods", "xls", "json", "zip"]
 _NOT_FILES = re.compile(r"html|pdf|wms|rdf|json-?ld", re.IGNORECASE)
 _DOCUMENTATION = re.compile(
     r"metadat|tracciato.record|dizionario|dictionary|legenda|readme|leggimi", re.IGNORECASE
@@ -93,7 +91,7 @@ def _choose(resources: list[Resource], wanted: str | None, pages: str) -> Resour
         readable = [one for one in readable if not _DOCUMENTATION.search(one.name)] or readable
         subjects = {(one.format, _words(one.name), _words(_file_name(one))) for one in readable}
         if readable and not any(_differ(*pair) for pair in combinations(subjects, 2)):
-            return min(readable, key=lambda one: (_BEST_FIRST.index(str(one.format)), one.id))
+            return min(readable, key=lambda one: (RANKS[str(one.format)], one.id))
         problem = (
             "the dataset holds several different files"
             if readable

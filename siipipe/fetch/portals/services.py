@@ -15,8 +15,9 @@ from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import parameters, redacted, with_parameters, with_path
 from siipipe.fetch.http.client import Client
 from siipipe.fetch.http.error_replies import Refused, head_of
-from siipipe.fetch.http.file_names import format_named, published_name
+from siipipe.fetch.http.file_names import published_name
 from siipipe.fetch.portals.pages import Page, join, read_json, read_page, without_repeats
+from siipipe.formats import format_named
 
 NamedFile = tuple[Path, str]
 
