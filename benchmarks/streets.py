@@ -11,17 +11,21 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
+from siipipe.languages.language import DEFAULT_LANGUAGES
 from siipipe.sql import connect
-from siipipe.streets.addresses import parse_lead
+from siipipe.streets.addresses import LeadParser
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.language import FIRST_NAMES
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
 from siipipe.streets.register import RegisterRow
+from siipipe.streets.words import street_words
 from siipipe.table import table_of_rows
 
 STREETS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "streets"
 SEEDS = range(10)
 SAMPLE = 40
+ITALIAN = street_words(DEFAULT_LANGUAGES)
+FIRST_NAMES = ITALIAN.lists["first_names"]
+parse_lead = LeadParser(ITALIAN).parse
 
 Record = tuple[str, float | None, float | None]
 Method = Callable[[list[RegisterRow], list[Record]], list[str | None]]

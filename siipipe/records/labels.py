@@ -1,13 +1,13 @@
 """Finding a field by its label, however the label is spelt."""
 
 import re
-import tomllib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language
 
 SHAPEFILE_LABEL_LENGTH = 10
 
@@ -38,27 +38,31 @@ def require_label(wanted: str, labels: Iterable[str], setting: str) -> str:
 
 
 @cache
-def role_labels() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+def role_labels(languages: tuple[Language, ...] = DEFAULT_LANGUAGES) -> dict[str, list[str]]:
+    """Each role's labels, those of the first language first. An unlisted role has none."""
+    merged: dict[str, list[str]] = defaultdict(list)
+    for language in languages:
+        for role, labels in language.labels.items():
+            merged[role] += labels
+    return merged
 
 
-def with_role(role: str, labels: Iterable[str]) -> list[str]:
+def with_role(
+    role: str, labels: Iterable[str], languages: tuple[Language, ...] = DEFAULT_LANGUAGES
+) -> list[str]:
     """The labels that plainly have a role such as `street`, the likeliest first."""
-    ranks = {label: _rank(role, label) for label in labels}
-    return sorted((label for label in ranks if ranks[label] >= 0), key=ranks.__getitem__)
-
-
-def _rank(role: str, label: str) -> int:
-    known = [squash(one) for one in role_labels()[role]]
-    return known.index(_uncut(label)) if _uncut(label) in known else -1
+    known = [squash(one) for one in role_labels(languages)[role]]
+    uncut = {label: _uncut(label, languages) for label in labels}
+    found = [label for label in uncut if uncut[label] in known]
+    return sorted(found, key=lambda label: known.index(uncut[label]))
 
 
 @cache
-def _uncut(label: str) -> str:
+def _uncut(label: str, languages: tuple[Language, ...]) -> str:
     """A label that a shapefile has cut stands for the shortest known one that starts so."""
     if len(label) != SHAPEFILE_LABEL_LENGTH or len(squash(label)) < 8:
         return squash(label)
-    known = (squash(one) for labels in role_labels().values() for one in labels)
+    known = (squash(one) for labels in role_labels(languages).values() for one in labels)
     return min((one for one in known if one.startswith(squash(label))), key=len, default="")
 
 

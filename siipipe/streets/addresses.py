@@ -8,54 +8,22 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from siipipe.sql import Connection, literal
-from siipipe.streets.language import PARTICLES, TYPES, listed
-from siipipe.streets.names import has_type, split_type, tokens_of
-from siipipe.table import Table
+from siipipe.sql import literal
+from siipipe.streets.names import has_type, spelling_key, split_type, tokens_of
+from siipipe.streets.words import StreetWords, any_of
+from siipipe.table import Table, new_table
 
 MAX_ADDRESS_CHARS = 300
 
-
-def _any_of(name: str) -> str:
-    return "(?:" + "|".join(listed(name)) + ")"
-
-
-_MONTH = _any_of("months")
-_YEAR = r"(?:1[5-9]|20)\d\d\b"
-_NUMBER_IN_NAME = "|".join(
-    [
-        rf"\d\d?[°º^ ]*{_MONTH}\b(?: {_YEAR})?",
-        rf"\b{_MONTH} {_YEAR}",
-        rf"{_YEAR} ?[-/] ?{_YEAR}",
-        r"\bDEL ['’]?\d+",
-        r"^[A-Z.]+ (?:DEI|DEGLI|DELLE) \d+",
-        rf"\b(?:{_any_of('numbered_roads')}|S\.[SPR])[. ]*(?:N[. °]*)?\d+",
-        r"[A-Z] \d\d?[°º]",
-    ]
-)
-# A number that opens the address, or follows its type, is not where the street ends either.
-_LEAD = (
-    rf"^(?:(?:(?:{'|'.join(sorted(set(TYPES.values())))}) +)?\d+[°º]?[ ,]+"
-    rf"(?:{_MONTH} {_YEAR}|[A-Z]{{3}}))?"
-    rf"(?:[^\d,(]*(?:{_NUMBER_IN_NAME}))*\D*"
-)
-_SUFFIX = rf"(?:{_any_of('number_suffixes')}|[A-Z])\b"
+_SUFFIX = r"(?:{number_suffixes}|[A-Z])\b"
 # After a space, a letter may be a word: `1 E 3`.
-_SPACED_SUFFIX = rf"(?:{_any_of('number_suffixes')}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
+_SPACED_SUFFIX = r"(?:{number_suffixes}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
 _HOUSE_NUMBER = rf"^\d{{1,4}}(?:\b|{_SUFFIX})(?: ?/ ?(?:\d+|{_SUFFIX})| {_SPACED_SUFFIX})*"
-_TOWN = r"\b\d{5}[ ,-]+[A-Z][A-ZÀ-Ù'’. ]{2,}|[,-] *[A-Z][A-ZÀ-Ù'’. ]+\([A-Z]{2}\)"
-_ENDING = r"[,(-] *([A-Z][A-ZÀ-Ù'’. ]{3,})\)?$"
-
-_NO_NUMBER = re.compile(rf"\b{_any_of('no_number')}\b|\bS\.N\b")
-_REST = re.compile(
-    rf"[,;:(\[^?]|\s-|-\s|-$|{_NO_NUMBER.pattern}"
-    rf"|(?:\b{_any_of('before_directions')}[ '’]+)?\b{_any_of('directions')}\b"
-    rf"|\b(?:{_any_of('number_markers')}|N[°º])\W*$|\b(?:DAL|AL)(?: CIV\w*)?\W*$"
-    r"|(?:\sE\s|[\s/-])(?=(?:VIA|VIALE|PIAZZA)\s)"
+_LAST_WORDS = r"[,(-] *([A-Z][A-ZÀ-Ù'’. ]{3,})\)?$"
+_NAME_END = (
+    r"[,;:(\[^?]|\s-|-\s|-$|(?:\b{before_directions}[ '’]+)?\b{directions}\b"
+    r"|\b(?:{number_markers}|N[°º])\W*$"
 )
-_OWN_NUMBER_FILLERS = frozenset([*listed("directions"), *listed("number_markers"), *PARTICLES])
-_NOT_IN_TOWNS = frozenset([*listed("directions"), *listed("number_suffixes"), *listed("premises")])
-_PART = re.compile(r"[,:;(]|\s-\s|\b(?=(?:VIA|VIALE|PIAZZA|CORSO)\s)")
 
 
 class Lead(NamedTuple):
@@ -64,75 +32,82 @@ class Lead(NamedTuple):
     no_number: str | None  # SNC, where the address says so
 
 
-def split_addresses(addresses: Table) -> None:
-    """Make `address_parts` from `addresses`. A town written in the address counts as its town."""
-    addresses.con.execute(rf"""
-        CREATE OR REPLACE TABLE address_parts AS
+def split_addresses(addresses: Table, words: StreetWords) -> Table:
+    """A town written in the address counts as its town. `ending` is any words after the number."""
+    # A number that opens the address, or follows its type, is not where the street ends.
+    opening = rf"(?:{any_of(set(words.types.values()))} +)?\d+[°º]?[ ,]+"
+    lead = words.pattern("lead", rf"^(?:{opening}(?:{{months}} {{year}}|[A-Z]{{3}}))?")
+    lead += rf"(?:[^\d,(]*{words.pattern('number_in_name')})*\D*"
+    number, town = words.pattern("house_number", _HOUSE_NUMBER), words.pattern("town")
+    query = f"""
         SELECT ordinal, lead, lon, lat,
-            nullif(rtrim(regexp_extract(tail, {literal(_HOUSE_NUMBER)}), ' ,()-'), '') AS number,
+            nullif(rtrim(regexp_extract(tail, {literal(number)}), ' ,()-'), '') AS number,
             coalesce(nullif(trim(town), ''), CASE WHEN length(tail) > 8 OR suffix(lead, ')')
-                THEN regexp_extract(text, {literal(_TOWN)}) END, '') AS town,
-            CASE WHEN length(tail) > 5 THEN regexp_extract(tail, {literal(_ENDING)}, 1) END
-                AS ending
+                THEN regexp_extract(text, {literal(town)}) END, '') AS town,
+            if(length(tail) > 5, regexp_extract(tail, {literal(_LAST_WORDS)}, 1), NULL) AS ending
         FROM (
-            SELECT *, text[length(lead) + 1:] AS tail
+            SELECT *, regexp_extract(text, {literal(lead)}) AS lead, text[length(lead) + 1:] AS tail
             FROM (
-                SELECT *, regexp_extract(text, {literal(_LEAD)}) AS lead
-                FROM (
-                    SELECT ordinal, town, lon, lat,
-                        upper(left(address, {MAX_ADDRESS_CHARS})) AS text
-                    FROM {addresses} WHERE address IS NOT NULL)))""")
+                SELECT ordinal, town, lon, lat, upper(left(address, {MAX_ADDRESS_CHARS})) AS text
+                FROM {addresses} WHERE address IS NOT NULL))"""
+    return new_table(addresses.con, query)
 
 
-def adopt_trailing_towns(con: Connection, is_home: Callable[[str], bool]) -> list[str]:
+def adopt_trailing_towns(
+    parts: Table, is_home: Callable[[str], bool], words: StreetWords
+) -> list[str]:
     """Words after the number are towns if they are mostly the register's: `VIA PO 1 - FIRENZE`.
 
     If they are not, gives those that may still name another town.
     """
-    counts = con.execute(
-        "SELECT ending, count(*) FROM address_parts WHERE town = '' AND ending <> '' GROUP BY 1"
+    counts = parts.con.execute(
+        f"SELECT ending, count(*) FROM {parts} WHERE town = '' AND ending <> '' GROUP BY 1"
     ).fetchall()
-    places = [(ending, count) for ending, count in counts if is_home(ending) or _is_place(ending)]
-    if places and sum(count if is_home(ending) else -count for ending, count in places) >= 0:
-        towns = ", ".join(literal(ending) for ending, _ in places)
-        con.execute(
-            f"UPDATE address_parts SET town = ending WHERE town = '' AND ending IN ({towns})"
-        )
+    places = {ending: n for ending, n in counts if is_home(ending) or _is_place(ending, words)}
+    if places and sum(n if is_home(ending) else -n for ending, n in places.items()) >= 0:
+        is_town = f"town = '' AND ending IN ({', '.join(map(literal, places))})"
+        parts.con.execute(f"UPDATE {parts} SET town = ending WHERE {is_town}")
         return []
-    return [ending for ending, _ in places if not is_home(ending)]
+    return [ending for ending in places if not is_home(ending)]
 
 
-def _is_place(ending: str) -> bool:
+def _is_place(ending: str, words: StreetWords) -> bool:
     """A bare name, and not directions or a part of a building."""
-    words = [token.rstrip(".'") for token in tokens_of(ending)]
-    return len(words) <= 5 and not has_type(ending) and _NOT_IN_TOWNS.isdisjoint(words)
+    parts = spelling_key(ending).split()
+    others = words.lists["directions"] | words.lists["number_suffixes"] | words.lists["premises"]
+    return len(parts) <= 5 and not has_type(ending, words) and others.isdisjoint(parts)
 
 
-def parse_lead(lead: str) -> Lead:
-    text = _from_street_type(" ".join(lead.split()))
-    end = next(
-        (rest.start() for rest in _REST.finditer(text) if _has_name(text[: rest.start()])),
-        len(text),
-    )
-    if end == len(text):
-        return Lead(text.strip(" ,"), True, None)
-    street, rest = text[:end].strip(" ,/"), text[end:]
-    if _NO_NUMBER.search(rest):
-        return Lead(street, False, "SNC")
-    words = [token.rstrip(".'") for token in tokens_of(rest)]
-    owns_number = not words or words[-1] in _OWN_NUMBER_FILLERS - {"KM", "INT", "INTERNO"}
-    return Lead(street, owns_number, None)
+class LeadParser:
+    def __init__(self, words: StreetWords) -> None:
+        self._words, lists = words, words.lists
+        self._no_number = re.compile(words.pattern("no_number"))
+        self._name_end = re.compile(words.pattern("name_end", _NAME_END, self._no_number.pattern))
+        self._street_start = re.compile(words.pattern("street_start", r"[,:;(]|\s-\s"))
+        fillers = lists["directions"] | lists["number_markers"] | words.particles
+        self._before_own_number = fillers - lists["other_numbers"]
 
+    def parse(self, lead: str) -> Lead:
+        text = self._from_street_type(" ".join(lead.split()))
+        ends = (found.start() for found in self._name_end.finditer(text))
+        end = next((end for end in ends if self._has_name(text[:end])), len(text))
+        if end == len(text):
+            return Lead(text.strip(" ,"), True, None)
+        street, rest = text[:end].strip(" ,/"), text[end:]
+        if self._no_number.search(rest):
+            return Lead(street, False, "SNC")
+        parts = spelling_key(rest).split()
+        return Lead(street, not parts or parts[-1] in self._before_own_number, None)
 
-def _from_street_type(text: str) -> str:
-    """Drop what comes before the street: `OSPEDALE, VIA ROMA`."""
-    if split_type(tokens_of(text))[0] not in (None, "LOCALITA", "FRAZIONE"):
-        return text
-    later = (text[part.end() :].strip() for part in _PART.finditer(text))
-    return next((part for part in later if has_type(part)), text)
+    def _from_street_type(self, text: str) -> str:
+        """Drop what comes before the street: `OSPEDALE, VIA ROMA`."""
+        street_type = split_type(tokens_of(text), self._words)[0]
+        if street_type and street_type not in self._words.lists["district_types"]:
+            return text
+        later = (text[start.end() :].strip() for start in self._street_start.finditer(text))
+        return next((part for part in later if has_type(part, self._words)), text)
 
-
-def _has_name(text: str) -> bool:
-    """Whether a street's name can end here: not in `VIA DELL'` before `ANGOLO`."""
-    tokens = split_type(tokens_of(text))[1]
-    return any(token.rstrip("'") not in PARTICLES for token in tokens)
+    def _has_name(self, text: str) -> bool:
+        """Whether a street's name can end here: not in `VIA DELL'` before `ANGOLO`."""
+        tokens = split_type(tokens_of(text), self._words)[1]
+        return any(token.rstrip("'") not in self._words.particles for token in tokens)

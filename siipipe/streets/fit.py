@@ -7,16 +7,8 @@ but two different first names are two people.
 from collections.abc import Container
 from typing import NamedTuple
 
-from siipipe.streets.language import (
-    FAMOUS_FIRST_NAMES,
-    FIRST_NAMES,
-    PLACE_WORDS,
-    PLACES,
-    SAINTS,
-    TITLES,
-)
 from siipipe.streets.names import Name, Word
-from siipipe.streets.slips import Slip, slip_between
+from siipipe.streets.typos import Typo, typo_between
 
 
 class Fit(NamedTuple):
@@ -44,9 +36,9 @@ SIMILAR = Fit(65, "a similar spelling")
 PARTIAL = Fit(60, "part of the name")
 CONFLICT = Fit(40, "some words differ")
 
-# The shortest word in which each slip is trusted when no other word confirms the name.
-_LONE_SLIP_LETTERS = {Slip.SPELLING: 6, Slip.KEY: 8, Slip.LETTER: 9}
-_EDGE_SLIP_LETTERS = 7
+# The shortest word in which each typo is trusted when no other word confirms the name.
+_LONE_TYPO_LETTERS = {Typo.SPELLING: 6, Typo.KEY: 8, Typo.LETTER: 9}
+_EDGE_TYPO_LETTERS = 7
 
 
 class _Pairing(NamedTuple):
@@ -54,23 +46,23 @@ class _Pairing(NamedTuple):
     official: tuple[Word, ...]
     pairs: dict[int, int]  # position in `written` → position in `official`
     whole: list[Word]  # official words that are written in full
-    slips: list[tuple[str, str, Slip]]
+    typos: list[tuple[Word, Word, Typo]]
 
 
 def fit(written: Name, official: Name, known_words: Container[str]) -> Fit | None:
     """None if the names have nothing in common. `known_words` are all those of the register."""
     pairing = _pair(written.words, official.words)
-    if not pairing.slips and not any(is_telling(word) for word in pairing.whole):
+    if not pairing.typos and not any(is_distinctive(word) for word in pairing.whole):
         is_complete = len(pairing.pairs) == len(written.words)
         if not (pairing.whole and is_complete):
             return None
     result = _fit_words(pairing)
     if result is SHORTER and not official.type and not _is_personal(official.words[0]):
         result = PARTIAL  # the word left out may be a street type that is not listed
-    if pairing.slips and not result.is_sure and not pairing.whole:
+    if pairing.typos and not result.is_sure and not pairing.whole:
         return None
-    if pairing.slips and result.is_sure:
-        result = MISSPELT if _is_slip(pairing, result, known_words) else SIMILAR
+    if pairing.typos and result.is_sure:
+        result = MISSPELT if _is_mistake(pairing, result, known_words) else SIMILAR
     if written.type and official.type and written.type != official.type:
         return OTHER_TYPE if result.is_sure else None
     if result is CONFLICT and not _shares_last_word(pairing):
@@ -97,9 +89,9 @@ def _pair(written: tuple[Word, ...], official: tuple[Word, ...]) -> _Pairing:
 
 def _pair_loosely(pairing: _Pairing, position: int, word: Word, free: dict[int, Word]) -> None:
     for at, other in free.items():
-        if slip := slip_between(word.text, other.text):
-            pairing.slips.append((word.text, other.text, slip))
-        if slip or _abbreviates(word, other) or _abbreviates(other, word):
+        if typo := typo_between(word.text, other.text):
+            pairing.typos.append((word, other, typo))
+        if typo or _abbreviates(word, other) or _abbreviates(other, word):
             pairing.pairs[position] = at
             del free[at]
             return
@@ -128,7 +120,7 @@ def _fit_words(pairing: _Pairing) -> Fit:
         return SHORTER if _may_leave_out(pairing, left_out) else PARTIAL
     if added:
         return LONGER if _may_add(pairing, added) else PARTIAL
-    if len(pairing.whole) + len(pairing.slips) < len(written):
+    if len(pairing.whole) + len(pairing.typos) < len(written):
         return ABBREVIATED
     same_particles = [word.particle for word in written if word.particle] == [
         word.particle for word in official if word.particle
@@ -139,7 +131,7 @@ def _fit_words(pairing: _Pairing) -> Fit:
 def _surname_is_initial(pairing: _Pairing) -> bool:
     """`VIA G. ROSA` is not `VIA ROSA GOVONA`, but `VIA M. ROSSI` is `VIA ROSSI MARIO`."""
     last = pairing.official[-1]
-    return last.text not in FIRST_NAMES and any(
+    return "first_names" not in last.kinds and any(
         at == len(pairing.official) - 1
         and len(pairing.written[position].text) == 1 < len(last.text)
         for position, at in pairing.pairs.items()
@@ -159,16 +151,16 @@ def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
     if missing[-1] > kept[-1]:
         return missing[0] > kept[-1] and _may_end_early(pairing, kept)
     if kept[0] == 0:
-        return official[0].text not in SAINTS
+        return "saints" not in official[0].kinds
     return _may_start_late(pairing, kept[0])
 
 
 def _may_start_late(pairing: _Pairing, start: int) -> bool:
     """Whether the words before `start` are first names and titles."""
     official, first = pairing.official, pairing.official[start]
-    if first.text in SAINTS or first.text in PLACES or first.text.isdigit():
+    if "saints" in first.kinds or "places" in first.kinds or first.text.isdigit():
         return False
-    if (first.text in PLACE_WORDS or _is_personal(first)) and not _is_personal(official[0]):
+    if (_is_place_word(first) or _is_personal(first)) and not _is_personal(official[0]):
         return False
     # VIA DEI MARTELLI is not VIA DIEGO MARTELLI, nor VIA MILANO VIA PIETRO DA MILANO.
     particle = next(pairing.written[p].particle for p, at in pairing.pairs.items() if at == start)
@@ -183,13 +175,13 @@ def _may_end_early(pairing: _Pairing, kept: list[int]) -> bool:
     """Whether the words after those kept are a first name, a second surname or a birthplace."""
     official = pairing.official
     start, ending = official[: kept[-1] + 1], official[kept[-1] + 1 :]
-    if len(start) == 1 and start[0].text in FAMOUS_FIRST_NAMES:
+    if len(start) == 1 and "famous_first_names" in start[0].kinds:
         return True
     if all(_is_personal(word) or _is_essential(word) for word in pairing.whole):
         return False
     if all(_is_personal(word) and not word.particle for word in ending):
         return True
-    if len(kept) > 1 and kept[0] == 0 and start[0].text in FIRST_NAMES:
+    if len(kept) > 1 and kept[0] == 0 and "first_names" in start[0].kinds:
         return True
     return len(start) == 1 and ending[0].particle == "DA"
 
@@ -200,65 +192,69 @@ def _may_add(pairing: _Pairing, added: list[int]) -> bool:
     if not extra:
         return True
     first = pairing.official[0]
-    if first.text in PLACES or any(map(_is_essential, [first, *(written[p] for p in extra)])):
+    if "places" in first.kinds or any(map(_is_essential, [first, *(written[p] for p in extra)])):
         return False
     if written[0].particle or first.particle != written[kept[0]].particle:
         return False
     if all(_is_personal(word) for word in pairing.official):
-        return all(written[position].text in TITLES for position in extra)
+        return all("titles" in written[position].kinds for position in extra)
     if kept[0] < extra[0] and extra[-1] < kept[-1]:
         return not written[kept[0]].is_short
     return all(_is_personal(written[position]) for position in extra)
 
 
-def _is_slip(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> bool:
+def _is_mistake(pairing: _Pairing, otherwise: Fit, known_words: Container[str]) -> bool:
     """Whether the one word that differs is a mistake rather than another name."""
-    if len(pairing.slips) > 1 or otherwise is LONGER:
+    if len(pairing.typos) > 1 or otherwise is LONGER:
         return False
-    written, official, slip = pairing.slips[0]
-    if written in FIRST_NAMES and official in FIRST_NAMES:
+    written, official, typo = pairing.typos[0]
+    if "first_names" in written.kinds & official.kinds:
         return False
-    letters = max(len(written), len(official))
-    if any(word.text not in PLACE_WORDS for word in pairing.whole):
-        if slip is Slip.EDGE and letters < _EDGE_SLIP_LETTERS:
+    letters = max(len(written.text), len(official.text))
+    if any(not _is_place_word(word) for word in pairing.whole):
+        if typo is Typo.EDGE and letters < _EDGE_TYPO_LETTERS:
             return False
-        in_first_name = _shares_last_word(pairing) and not FIRST_NAMES.isdisjoint(
-            [written, official]
+        in_first_name = (
+            _shares_last_word(pairing) and "first_names" in written.kinds | official.kinds
         )
-        return written not in known_words or slip is Slip.SPELLING or in_first_name
-    if written in known_words or written in PLACES or slip is Slip.EDGE:
+        return written.text not in known_words or typo is Typo.SPELLING or in_first_name
+    if written.text in known_words or "places" in written.kinds or typo is Typo.EDGE:
         return False
     if otherwise in (SHORTER, OTHER_ARTICLES):
         letters -= 2  # with two differences, more letters must agree
-    return letters >= _LONE_SLIP_LETTERS[slip]
+    return letters >= _LONE_TYPO_LETTERS[typo]
 
 
 def _is_sovereign(words: tuple[Word, ...]) -> bool:
     """A name known without its number: VITTORIO EMANUELE II, but not LEONE X."""
-    *names, number = (word.text for word in words)
-    is_known = len(names) > 1 or FAMOUS_FIRST_NAMES.issuperset(names)
-    return number.isdigit() and is_known and FIRST_NAMES.issuperset(names)
+    *names, number = words
+    is_known = len(names) > 1 or all("famous_first_names" in word.kinds for word in names)
+    return number.text.isdigit() and is_known and all("first_names" in w.kinds for w in names)
 
 
 def _shares_last_word(pairing: _Pairing) -> bool:
     return pairing.official[-1] in pairing.whole
 
 
-def is_telling(word: Word) -> bool:
+def is_distinctive(word: Word) -> bool:
     """Whether the word tells streets apart, as first names and titles do not."""
-    return not _is_personal(word) and word.text not in SAINTS
+    return not _is_personal(word) and "saints" not in word.kinds
 
 
 def _is_personal(word: Word) -> bool:
-    return word.is_short or word.text in FIRST_NAMES or word.text in TITLES
+    return word.is_short or "first_names" in word.kinds or "titles" in word.kinds
+
+
+def _is_place_word(word: Word) -> bool:
+    return "place_words" in word.kinds or "saints" in word.kinds
 
 
 def _is_essential(word: Word) -> bool:
-    return word.text in PLACE_WORDS or word.text.isdigit() or word.text == "S"
+    return _is_place_word(word) or word.text.isdigit() or word.text == "S"
 
 
 def _is_title_or_year(word: Word) -> bool:
-    return word.text in TITLES or _is_year(word)
+    return "titles" in word.kinds or _is_year(word)
 
 
 def _is_year(word: Word) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from siipipe.streets.fit import MISSPELT, SAME, Fit, fit, is_telling
-from siipipe.streets.language import FIRST_NAMES, PARTICLES, SPELLINGS
+from siipipe.streets.fit import MISSPELT, SAME, Fit, fit, is_distinctive
 from siipipe.streets.names import Name, key_of, parse_name, spelling_key, tokens_of
-from siipipe.streets.slips import MIN_LETTERS, near_spellings
+from siipipe.streets.typos import MIN_LETTERS, near_spellings
+from siipipe.streets.words import StreetWords
 
 # More names than this are narrowed down by the address's other words before they are compared.
 _FEW_NAMES = 12
@@ -20,8 +20,9 @@ class Candidate(NamedTuple):
 
 
 class StreetIndex:
-    def __init__(self, streets: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, streets: Iterable[tuple[str, str]], words: StreetWords) -> None:
         """`streets` are pairs of code and name."""
+        self._words = words
         self._codes: dict[str, set[str]] = defaultdict(set)
         self._names: dict[str, Name] = {}
         self._keys_by_word: dict[str, set[str]] = defaultdict(set)
@@ -31,7 +32,7 @@ class StreetIndex:
             key = key_of(tokens)
             self._codes[key].add(code)
             if key not in self._names:
-                self._add(key, parse_name(tokens))
+                self._add(key, parse_name(tokens, self._words))
         self._keys_by_initial = cache(self._with_initial)
         self._near_words = cache(self._find_near_words)
         self.candidates = cache(self._find_candidates)
@@ -56,30 +57,30 @@ class StreetIndex:
         return [Candidate(*item) for item in ranked]
 
     def _fits(self, tokens: list[str]) -> dict[str, Fit]:
-        name = parse_name(tokens)
-        fits = self._compare(name, with_slips=False)
+        name = parse_name(tokens, self._words)
+        fits = self._compare(name)
         if not _any_sure(fits):
             for respaced, letters in self._respacings(tokens):
-                for key, found in self._compare(parse_name(respaced), with_slips=False).items():
+                for key, found in self._compare(parse_name(respaced, self._words)).items():
                     if found.score > MISSPELT.score and letters in key.replace(" ", ""):
                         fits[key] = found
         if not _any_sure(fits):
-            fits |= self._compare(name, with_slips=True)
+            fits |= self._compare(name, with_typos=True)
         return fits
 
-    def _compare(self, name: Name, with_slips: bool) -> dict[str, Fit]:
+    def _compare(self, name: Name, with_typos: bool = False) -> dict[str, Fit]:
         return {
             key: found
-            for key in self._shortlist(name, with_slips)
+            for key in self._shortlist(name, with_typos)
             if (found := fit(name, self._names[key], self._keys_by_word))
         }
 
-    def _shortlist(self, name: Name, with_slips: bool) -> set[str]:
+    def _shortlist(self, name: Name, with_typos: bool) -> set[str]:
         """The names that share one of the address's two rarest words, first names aside."""
         full = [word.text for word in name.words if not word.is_short]
-        telling = [word.text for word in name.words if is_telling(word)] or full[-1:]
-        keys = {text: self._with_word(text, with_slips) for text in full}
-        rarest = sorted((keys[text] for text in telling if keys[text]), key=len)[:2]
+        distinctive = [word.text for word in name.words if is_distinctive(word)] or full[-1:]
+        keys = {text: self._with_word(text, with_typos) for text in full}
+        rarest = sorted((keys[text] for text in distinctive if keys[text]), key=len)[:2]
         filters = [
             keys.get(word.text) or self._keys_by_initial(word.text[0]) for word in name.words
         ]
@@ -93,9 +94,13 @@ class StreetIndex:
                 shortlist |= names
         return shortlist
 
-    def _with_word(self, text: str, with_slips: bool) -> set[str]:
+    def _with_word(self, text: str, with_typos: bool) -> set[str]:
         keys = self._keys_by_word.get(text, set())
-        if with_slips and len(text) >= MIN_LETTERS - 1 and text not in FIRST_NAMES:
+        if (
+            with_typos
+            and len(text) >= MIN_LETTERS - 1
+            and text not in self._words.lists["first_names"]
+        ):
             return keys.union(*(self._keys_by_word[near] for near in self._near_words(text)))
         return keys
 
@@ -110,12 +115,13 @@ class StreetIndex:
     def _respacings(self, tokens: list[str]) -> Iterator[tuple[list[str], str]]:
         """The tokens with two joined or one split, as the register has them, and those letters."""
         known = self._keys_by_word
+        heads = (known, self._words.particles, self._words.spellings)
         for at, token in enumerate(tokens):
             if at and (joined := tokens[at - 1].rstrip("'") + token) in known:
                 yield [*tokens[: at - 1], joined, *tokens[at + 1 :]], joined
             for cut in range(1, len(token) - 2):
                 head, tail = token[:cut], token[cut:]
-                if tail in known and (head in known or head in PARTICLES or head in SPELLINGS):
+                if tail in known and any(head in listed for listed in heads):
                     yield [*tokens[:at], head, tail, *tokens[at + 1 :]], token
 
 

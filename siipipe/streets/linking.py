@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
 from typing import Any
 
-from siipipe.sql import Connection, create_table, literal
-from siipipe.streets.addresses import Lead, adopt_trailing_towns, parse_lead, split_addresses
+from siipipe.languages.language import DEFAULT_LANGUAGES
+from siipipe.sql import literal
+from siipipe.streets.addresses import Lead, LeadParser, adopt_trailing_towns, split_addresses
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.fit import SHORTER
 from siipipe.streets.matcher import (
@@ -20,8 +20,9 @@ from siipipe.streets.matcher import (
 )
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label
-from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, mentions, town_key
-from siipipe.table import Table, new_table
+from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_key, towns_mentioned
+from siipipe.streets.words import street_words
+from siipipe.table import Table, new_table, new_view, table_of_rows
 
 ADDRESS_COLUMNS = {
     "ordinal": "BIGINT",
@@ -55,11 +56,13 @@ _HOUSE_NUMBER = "CASE WHEN owns_number THEN number ELSE no_number END"
 
 
 def address_label(labels: list[str]) -> str | None:
-    return find_label(labels, "address")
+    return next(
+        (label for label in labels if label.lower() == "address"), find_label(labels, "street")
+    )
 
 
 def town_label(labels: list[str]) -> str | None:
-    return find_label(labels, "town") or find_label(labels, "town_code")
+    return find_label(labels, "city", "town_code")
 
 
 def link_addresses(
@@ -73,55 +76,43 @@ def link_addresses(
 
     Failing `register_town`, the name of the register's file may say which town it covers.
     """
-    con = addresses.con
-    split_addresses(addresses)
+    words = street_words(DEFAULT_LANGUAGES)
+    parts = split_addresses(addresses, words)
     if register is None:
-        links = _parse_only(con, _distinct_leads(con))
-    else:
-        stated = {
-            town_key(town) for town in {register_town, *(row.town for row in register)} if town
-        }
+        return _parse_only(parts, LeadParser(words))
+    towns = {register_town, *(row.town for row in register)}
+    stated = {town_key(town, words) for town in towns if town}
 
-        def is_home(town: str) -> bool:
-            return town_key(town) in stated if stated else mentions(register_name, town)
+    def is_home(town: str) -> bool:
+        return town_key(town, words) in (stated or towns_mentioned(register_name, words))
 
-        other_places = adopt_trailing_towns(con, is_home)
-        leads = _distinct_leads(con)
-        if not stated:
-            register_town = min(filter(is_home, {town for town, _ in leads}), default=None)
-        # Unless the register's town is known, any of those names may be its own.
-        doubtful = other_places if stated or register_town else []
-        links = _match(con, leads, register, Matcher(register, register_town, decisions), doubtful)
-    con.execute("DROP TABLE address_parts; DROP TABLE street_leads")
-    return links
+    other_places = adopt_trailing_towns(parts, is_home, words)
+    if not stated:
+        written = parts.con.execute(f"SELECT DISTINCT town FROM {parts}").fetchall()
+        register_town = min((town for (town,) in written if is_home(town)), default=None)
+    # Unless the register's town is known, any of those names may be its own.
+    doubtful = other_places if stated or register_town else []
+    return _match(parts, register, Matcher(register, register_town, decisions, words), doubtful)
 
 
-def _distinct_leads(con: Connection) -> list[tuple[str, str]]:
-    return con.execute("SELECT DISTINCT town, lead FROM address_parts").fetchall()
-
-
-def _parse_only(con: Connection, leads: list[tuple[str, str]]) -> Table:
-    parse = cache(parse_lead)
-    create_table(con, "street_leads", _LEAD_COLUMNS, ((t, lead, *parse(lead)) for t, lead in leads))
-    return new_table(
-        con,
-        f"""
+def _parse_only(parts: Table, parser: LeadParser) -> Table:
+    distinct = parts.con.execute(f"SELECT DISTINCT '', lead FROM {parts}").fetchall()
+    rows = ((town, lead, *parser.parse(lead)) for town, lead in distinct)
+    query = f"""
         SELECT ordinal, nullif(street, '') AS street, {_HOUSE_NUMBER} AS house_number,
             NULL::VARCHAR AS street_code, NULL::VARCHAR AS street_name, NULL::VARCHAR AS status,
             NULL::VARCHAR AS reason, '[]' AS candidates, NULL::DOUBLE AS lon, NULL::DOUBLE AS lat
-        FROM address_parts JOIN street_leads USING (town, lead)""",
-    )
+        FROM {parts} JOIN {table_of_rows(parts.con, _LEAD_COLUMNS, rows)} USING (lead)"""
+    return new_table(parts.con, query)
 
 
 def _match(
-    con: Connection,
-    leads: list[tuple[str, str]],
-    register: list[RegisterRow],
-    matcher: Matcher,
-    other_places: list[str],
+    parts: Table, register: list[RegisterRow], matcher: Matcher, other_places: list[str]
 ) -> Table:
-    parsed = {lead: _parse(lead, matcher) for lead in {lead for _, lead in leads}}
-    keys = {town: town_key(town) for town in {town for town, _ in leads}}
+    leads = parts.con.execute(f"SELECT DISTINCT town, lead FROM {parts}").fetchall()
+    parser = LeadParser(matcher.words)
+    parsed = {lead: _parse(lead, parser, matcher) for lead in {lead for _, lead in leads}}
+    keys = {town: town_key(town, matcher.words) for town in {town for town, _ in leads}}
     streets_by_town: dict[str, set[str]] = defaultdict(set)
     for town, lead in leads:
         streets_by_town[keys[town]].add(parsed[lead].street)
@@ -132,12 +123,9 @@ def _match(
         for street, verdict in _verdicts(matcher, town, scopes, streets)
     }
     rows = ((t, lead, *parsed[lead], *verdicts[keys[t], parsed[lead].street]) for t, lead in leads)
-    create_table(con, "street_leads", _LEAD_COLUMNS | _VERDICT_COLUMNS, rows)
-    has_detail = any(row.house_number or row.lon is not None for row in register)
-    kind = "TABLE" if has_detail else "VIEW"  # a view is cheaper, but cannot be refined
-    _apply_verdicts(con, kind)
-    if has_detail:
-        refine_links(con, register)
+    links = _apply_verdicts(parts, table_of_rows(parts.con, _LEAD_COLUMNS | _VERDICT_COLUMNS, rows))
+    if any(row.house_number or row.lon is not None for row in register):
+        links = refine_links(links, register)
     elsewhere = "false"
     if ANY_TOWN in scopes:
         scope = scopes[ANY_TOWN]
@@ -146,19 +134,17 @@ def _match(
         abroad = sum(len(streets_by_town[town]) for town in streets_by_town.keys() - scopes.keys())
         is_mixed = abroad > sum(len(streets_by_town[town]) for town in scopes)
         is_elsewhere = evidence.shows_elsewhere() or (is_mixed and not evidence.shows_home(1))
-        elsewhere = _elsewhere(con, is_elsewhere, len(matcher.index(scope)))
+        elsewhere = _elsewhere(links, is_elsewhere, len(matcher.index(scope)))
     if other_places:  # with a position, the other records' positions decide
         named = f"lon IS NULL AND ending IN ({', '.join(map(literal, other_places))})"
         elsewhere = f"({elsewhere}) OR coalesce({named}, false)"
     codes = {code for verdict in verdicts.values() for code in verdict[3]}
-    links = _publish(con, {code: matcher.names[code] for code in codes}, elsewhere)
-    con.execute(f"DROP {kind} street_verdicts; DROP TABLE street_names")
-    return links
+    return _result(links, {code: matcher.names[code] for code in codes}, elsewhere)
 
 
-def _parse(lead: str, matcher: Matcher) -> Lead:
+def _parse(lead: str, parser: LeadParser, matcher: Matcher) -> Lead:
     """What looks like directions is kept if it is part of a name: `VIA CAPPONI, GINO`."""
-    parsed, whole = parse_lead(lead), " ".join(lead.split()).strip(" ,")
+    parsed, whole = parser.parse(lead), " ".join(lead.split()).strip(" ,")
     if not parsed.owns_number and not parsed.no_number and whole.startswith(parsed.street):
         found = matcher.index(ANY_TOWN).candidates(whole)
         if found and found[0].fit.score >= SHORTER.score:
@@ -182,9 +168,8 @@ def _verdicts(
         yield street, (*verdict, is_bare, identity, identity in matcher.names)
 
 
-def _apply_verdicts(con: Connection, kind: str) -> None:
-    con.execute(f"""
-        CREATE OR REPLACE {kind} street_verdicts AS
+def _apply_verdicts(parts: Table, leads: Table) -> Table:
+    query = f"""
         SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
             if(town = '', ending, NULL) AS ending,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
@@ -192,16 +177,17 @@ def _apply_verdicts(con: Connection, kind: str) -> None:
             if(is_place, '{REVIEW}', l.status) AS status,
             if(is_place, 'no street type and no house number', l.reason) AS reason,
             CASE WHEN l.status = '{MATCHED}' AND NOT is_place THEN contenders[1] END AS code
-        FROM address_parts JOIN street_leads l USING (town, lead)""")
+        FROM {parts} JOIN {leads} l USING (town, lead)"""
+    return new_view(parts.con, query)
 
 
-def _elsewhere(con: Connection, is_elsewhere: bool, register_size: int) -> str:
+def _elsewhere(links: Table, is_elsewhere: bool, register_size: int) -> str:
     """SQL that is true of the records that name no town but are evidently from another."""
-    counts = con.execute(f"""
+    counts = links.con.execute(f"""
         SELECT cell::BIGINT, min(lon), min(lat), count(*) FILTER (is_known), count(*)
         FROM (
             SELECT {_CELL} AS cell, identity, is_known, min(lon) AS lon, min(lat) AS lat
-            FROM street_verdicts WHERE identity IS NOT NULL AND lon IS NOT NULL GROUP BY ALL)
+            FROM {links} WHERE identity IS NOT NULL AND lon IS NOT NULL GROUP BY ALL)
         GROUP BY cell""").fetchall()
     cells = [
         Cell(cell, lon, lat, Evidence.of(known, streets, register_size))
@@ -212,17 +198,14 @@ def _elsewhere(con: Connection, is_elsewhere: bool, register_size: int) -> str:
         AND if(lon IS NULL, {is_elsewhere}, {_CELL} IN (SELECT unnest({ids}::BIGINT[])))"""
 
 
-def _publish(con: Connection, names: dict[str, str], elsewhere: str) -> Table:
-    create_table(con, "street_names", {"code": "VARCHAR", "name": "VARCHAR"}, names.items())
-    return new_table(
-        con,
-        f"""
+def _result(links: Table, names: dict[str, str], elsewhere: str) -> Table:
+    named = table_of_rows(links.con, {"code": "VARCHAR", "name": "VARCHAR"}, names.items())
+    query = f"""
         SELECT ordinal, nullif(street, '') AS street, house_number,
             if(is_out, NULL, code) AS street_code, if(is_out, NULL, name) AS street_name,
             if(is_out, '{NO_MATCH}', status) AS status,
             if(is_out, '{ELSEWHERE}', reason) AS reason,
             if(is_out, '[]', candidates) AS candidates,
             if(is_out, NULL, derived[1]) AS lon, if(is_out, NULL, derived[2]) AS lat
-        FROM (SELECT *, {elsewhere} AS is_out FROM street_verdicts)
-        LEFT JOIN street_names USING (code)""",
-    )
+        FROM (SELECT *, {elsewhere} AS is_out FROM {links}) LEFT JOIN {named} USING (code)"""
+    return new_table(links.con, query)

@@ -1,4 +1,7 @@
-"""The verdict on each distinct street of each town, before positions are considered."""
+"""The verdict on each distinct street of each town, before positions are considered.
+
+A scope is the part of the register that is searched: one of its towns, or all of it.
+"""
 
 import json
 from collections import Counter, defaultdict
@@ -11,6 +14,7 @@ from siipipe.streets.index import Candidate, StreetIndex
 from siipipe.streets.names import has_type, spelling_key
 from siipipe.streets.register import RegisterRow
 from siipipe.streets.towns import Evidence, can_compare, town_key
+from siipipe.streets.words import StreetWords
 
 MATCHED, REVIEW, NO_MATCH = "matched", "review", "no_match"
 ACCEPTED = "accepted in review"
@@ -32,20 +36,21 @@ class Verdict(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, register: list[RegisterRow], register_town: str | None, decisions: Decisions
+        self, rows: list[RegisterRow], town: str | None, decisions: Decisions, words: StreetWords
     ) -> None:
+        self.words = words
         self.names: dict[str, str] = {}
         self._decisions = decisions
-        self._default_town = town_key(register_town)
+        self._default_town = town_key(town, words)
         self._streets: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._indexes: dict[str, StreetIndex] = {}
         self._town_of: dict[str, str] = {}
-        keys = {town: town_key(town) for town in {row.town for row in register}}
+        keys = {town: town_key(town, words) for town in {row.town for row in rows}}
         if len(named := set(keys.values()) - {ANY_TOWN}) == 1:
             keys = dict.fromkeys(keys, only := named.pop())
             if can_compare(only, self._default_town):
                 self._default_town = only
-        for code, name, town in sorted({(row[0], row[1], keys[row[2]]) for row in register}):
+        for code, name, town in sorted({(row[0], row[1], keys[row[2]]) for row in rows}):
             self.names.setdefault(code, name)
             self._town_of[code] = town
             for scope in {town, ANY_TOWN}:
@@ -56,8 +61,8 @@ class Matcher:
         """The streets of one of the register's towns, or of all."""
         scope = scope if len(self._towns) > 1 else ANY_TOWN
         if scope not in self._indexes:
-            streets = self._streets[scope].items()
-            self._indexes[scope] = StreetIndex((c, name) for c, names in streets for name in names)
+            pairs = ((c, name) for c, names in self._streets[scope].items() for name in names)
+            self._indexes[scope] = StreetIndex(pairs, self.words)
         return self._indexes[scope]
 
     def scopes(self, streets_by_town: Mapping[str, Collection[str]]) -> dict[str, str]:
@@ -78,8 +83,8 @@ class Matcher:
         }
 
     def _scopes_by_evidence(self, streets_by_town: dict[str, set[str]]) -> dict[str, str]:
-        """Give each town of the register that has no comparable name to the likeliest claimant."""
-        claims = []
+        """Where names cannot be compared, pair the towns that share the most streets."""
+        pairings = []
         for town, streets in streets_by_town.items():
             if all(self._is_other_town(town, scope) for scope in self._towns):
                 continue
@@ -92,8 +97,8 @@ class Matcher:
             if scope is not None and not self._is_other_town(town, scope):
                 evidence = self.evidence(scope, streets)
                 if evidence.shows_home(len(streets_by_town) * len(self._towns)):
-                    claims.append((evidence.log_odds, town, scope))
-        winners = {scope: town for _, town, scope in sorted(claims)}
+                    pairings.append((evidence.log_odds, town, scope))
+        winners = {scope: town for _, town, scope in sorted(pairings)}
         return {town: scope for scope, town in winners.items()}
 
     def _is_other_town(self, town: str, scope: str) -> bool:
@@ -119,7 +124,7 @@ class Matcher:
         if codes := accepted or [found.code for found in self._sure(scope, street)]:
             return codes[0]
         # A missing address or a place's name says nothing about the town.
-        return f"? {key}" if " " in key and has_type(street) else None
+        return f"? {key}" if " " in key and has_type(street, self.words) else None
 
     def _sure(self, scope: str, street: str) -> list[Candidate]:
         return [found for found in self.index(scope).candidates(street) if found.fit.is_sure]
@@ -140,7 +145,7 @@ class Matcher:
             return Verdict(NO_MATCH, "refused in review" if ranked else "not in the register")
         best = ranked[0].fit
         # With no street type, closer spelling does not tell a VIA from a PIAZZA.
-        floor = best.score - TIE_SCORE if has_type(street) else SURE_SCORE
+        floor = best.score - TIE_SCORE if has_type(street, self.words) else SURE_SCORE
         tied = tuple(found.code for found in ranked if found.fit.score >= floor)
         # Refusing one street is no reason to be sure of another.
         if not best.is_sure or set(tied) & set(refused):

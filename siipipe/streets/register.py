@@ -1,13 +1,14 @@
 """A street register as a city publishes it, brought to one shape."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from siipipe.errors import SiipipeError
-from siipipe.streets.language import LABELS, PARTICLES, fold
+from siipipe.languages.language import DEFAULT_LANGUAGES
+from siipipe.records.labels import with_role
 from siipipe.streets.names import split_type, tokens_of
+from siipipe.streets.words import StreetWords, fold, street_words
 
 _MAX_TYPES = 1000
 
@@ -25,10 +26,9 @@ class RegisterRow(NamedTuple):
     lat: float | None
 
 
-def find_label(labels: Iterable[str], role: str) -> str | None:
-    """The label that best fits one of the roles that italian.toml lists under [labels]."""
-    by_letters = {re.sub("[^A-Z0-9]", "", fold(label)): label for label in labels}
-    return next((by_letters[known] for known in LABELS[role] if known in by_letters), None)
+def find_label(labels: Iterable[str], *roles: str) -> str | None:
+    """The label that best fits the first of the roles that any fits."""
+    return next((label for role in roles for label in with_role(role, labels)), None)
 
 
 def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
@@ -40,12 +40,16 @@ def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
     def take(label: str | None) -> list[str | None]:
         return columns.pop(label) if label else [None] * len(table)
 
-    types = take(_type_label(columns))
-    codes, names, towns, town_codes, numbers, suffixes = (
+    words = street_words(DEFAULT_LANGUAGES)
+    types = take(_type_label(columns, words))
+    codes, names, towns, town_codes = (
         take(find_label(columns, role))
-        for role in ("code", "name", "town", "town_code", "house_number", "number_suffix")
+        for role in ("street_code", "street_name", "city", "town_code")
     )
-    colours = take(find_label(columns, "number_colour"))
+    numbers, suffixes, colours = (
+        take(find_label(columns, f"house_{part}", f"register_{part}"))
+        for part in ("number", "letter", "colour")
+    )
     if not any(codes) or not any(names):
         raise SiipipeError(
             "a street register needs a column of street codes (such as `code`, `COD_TOP` or"
@@ -57,7 +61,7 @@ def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
             code,
             _full_name(kind, name),
             town or town_code,
-            _house_number(number, suffix, colour),
+            _house_number(number, suffix, fold(colour or "") in words.lists["red_numbers"]),
             float(lon) if (lon := row[-2]) else None,
             float(lat) if (lat := row[-1]) else None,
         )
@@ -69,28 +73,25 @@ def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
     return sorted(_with_unique_codes(register), key=repr)
 
 
-def _house_number(number: str | None, suffix: str | None, colour: str | None) -> str | None:
+def _house_number(number: str | None, suffix: str | None, is_red: bool) -> str | None:
     """In Florence and Genoa, red 12 is another door than black 12, and may be far from it."""
     whole = f"{number}/{suffix}" if number and suffix else number
-    return f"{whole} R" if whole and colour and colour.upper() in ("R", "ROSSO") else whole
+    return f"{whole} R" if whole and is_red else whole
 
 
-def _type_label(columns: dict[str, list[str | None]]) -> str | None:
+def _type_label(columns: dict[str, list[str | None]], words: StreetWords) -> str | None:
     """The column of street types is known by its values: TIPO may hold anything."""
     for label, values in columns.items():
         counts = Counter(filter(None, values))
-        if (
-            len(counts) <= _MAX_TYPES
-            and sum(count for value, count in counts.items() if _is_type(value))
-            > counts.total() / 2
-        ):
+        typed = (count for value, count in counts.items() if _is_type(value, words))
+        if len(counts) <= _MAX_TYPES and sum(typed) > counts.total() / 2:
             return label
     return None
 
 
-def _is_type(value: str) -> bool:
-    street_type, rest = split_type(tokens_of(value))
-    return street_type is not None and all(token.rstrip("'") in PARTICLES for token in rest)
+def _is_type(value: str, words: StreetWords) -> bool:
+    street_type, rest = split_type(tokens_of(value), words)
+    return street_type is not None and all(token.rstrip("'") in words.particles for token in rest)
 
 
 def _full_name(street_type: str | None, name: str) -> str:

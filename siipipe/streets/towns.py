@@ -12,7 +12,7 @@ from math import cos, hypot, log, radians
 from statistics import median
 from typing import NamedTuple
 
-from siipipe.streets.language import PARTICLES, SPELLINGS, fold, listed
+from siipipe.streets.words import StreetWords, fold
 
 KM_PER_DEGREE = 111.2
 
@@ -27,7 +27,6 @@ _MAX_SHARE_ELSEWHERE = 0.35
 _MIN_TOWN_RADIUS_KM = 12
 _TOWN_SPREAD = 4
 
-_FILLERS = PARTICLES | {*listed("town_prefixes"), *listed("town_endings")}
 _TOWN_CODE = re.compile(r"[A-Z]?\d+")
 
 
@@ -64,29 +63,25 @@ class Cell(NamedTuple):
     evidence: Evidence
 
 
-def town_key(town: str | None) -> str:
+def town_key(town: str | None, words: StreetWords) -> str:
     """Equal for `Firenze`, `50100 FIRENZE (FI)` and `Comune di Firenze`. Empty for no town."""
     text = fold(town or "").strip()
     if is_town_code(text):
         return text.lstrip("0")
     text = re.split(r"(?<=\w)\s*[(,]|(?<=[A-Z])\s+-\s", text)[0]
-    words = [word for word in re.findall(r"[^\W\d_]+", text) if word not in _FILLERS]
-    if len(words) > 1 and len(words[-1]) == 2:
-        words.pop()  # the province
-    return "".join("SAN" if word == "S" else SPELLINGS.get(word, word) for word in words)
-
-
-def mentions(file_name: str, town: str) -> bool:
-    """Whether a name such as `stradario_reggio_emilia` holds the town's."""
-    return town_key(town) in _runs_of_words(file_name)
+    fillers = words.particles | words.lists["town_prefixes"] | words.lists["town_endings"]
+    parts = [part for part in re.findall(r"[^\W\d_]+", text) if part not in fillers]
+    if len(parts) > 1 and len(parts[-1]) == 2:
+        parts.pop()  # the province
+    return "".join("SAN" if part == "S" else words.spellings.get(part, part) for part in parts)
 
 
 @cache
-def _runs_of_words(text: str) -> set[str]:
-    words = re.findall(r"[^\W\d_]+", text)
-    return {town_key(" ".join(words[a:b])) for a, b in combinations(range(len(words) + 1), 2)} - {
-        ""
-    }
+def towns_mentioned(file_name: str, words: StreetWords) -> set[str]:
+    """The keys of the towns that a name such as `stradario_reggio_emilia` may hold."""
+    parts = re.findall(r"[^\W\d_]+", file_name)
+    runs = (parts[start:end] for start, end in combinations(range(len(parts) + 1), 2))
+    return {town_key(" ".join(run), words) for run in runs} - {""}
 
 
 def is_town_code(town: str) -> bool:

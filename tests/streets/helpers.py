@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from siipipe.build import register_file
+from siipipe.languages.language import DEFAULT_LANGUAGES
 from siipipe.sql import connect
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
 from siipipe.streets.register import RegisterRow
+from siipipe.streets.words import street_words
 from siipipe.table import table_of_rows
+
+ITALIAN = street_words(DEFAULT_LANGUAGES)
+FIRST_NAMES, PLACES = ITALIAN.lists["first_names"], ITALIAN.lists["places"]
 
 
 class Record(NamedTuple):

@@ -1,7 +1,6 @@
 import pytest
 
-from siipipe.streets.language import FIRST_NAMES
-from tests.streets.helpers import link, streets
+from tests.streets.helpers import FIRST_NAMES, link, streets
 
 SAME_STREET = [
     ("P.za Verdi", "PIAZZA GIUSEPPE VERDI"),

@@ -1,9 +1,8 @@
 import pytest
 
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.language import PLACES
 from siipipe.streets.linking import town_label
-from tests.streets.helpers import Record, codes, link, streets
+from tests.streets.helpers import PLACES, Record, codes, link, streets
 
 NAMES = [f"VIA {place}" for place in sorted(PLACES)]
 HOME, UNKNOWN = NAMES[:60], NAMES[60:]

@@ -1,4 +1,4 @@
-"""Words that are one slip of the keyboard apart."""
+"""Words that are one typing mistake apart."""
 
 from enum import IntEnum
 from string import ascii_uppercase
@@ -9,7 +9,7 @@ _KEY_ROWS = ("QWERTYUIOP", "ASDFGHJKL", "ZXCVBNM")
 _SAME_SOUND = ("IJ", "IY", "CK", "VW")
 
 
-class Slip(IntEnum):
+class Typo(IntEnum):
     """The higher, the more often the two spellings are really two names."""
 
     SPELLING = 1  # a doubled letter, two letters swapped, J for I
@@ -19,7 +19,7 @@ class Slip(IntEnum):
 
 
 def near_spellings(word: str) -> set[str]:
-    """Every string that `slip_between` could pair with the word."""
+    """Every string that `typo_between` could pair with the word."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     near = {head + tail[1:] for head, tail in cuts}
     near.update([head + tail[1::-1] + tail[2:] for head, tail in cuts])
@@ -30,7 +30,7 @@ def near_spellings(word: str) -> set[str]:
     return near
 
 
-def slip_between(one: str, other: str) -> Slip | None:
+def typo_between(one: str, other: str) -> Typo | None:
     short, long = (one, other) if len(one) <= len(other) else (other, one)
     if len(long) - len(short) > 1 or len(long) < MIN_LETTERS or not long.isalpha():
         return None
@@ -39,20 +39,20 @@ def slip_between(one: str, other: str) -> Slip | None:
         if short[at:] != long[at + 1 :]:
             return None
         if at and long[at] == long[at - 1]:
-            return Slip.SPELLING
-        return Slip.EDGE if at in (0, len(short)) else Slip.KEY
+            return Typo.SPELLING
+        return Typo.EDGE if at in (0, len(short)) else Typo.KEY
     if short[at + 1 :] == long[at + 1 :]:
         return _wrong_letter(short[at] + long[at], at in (0, len(long) - 1))
     is_swap = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
     if not is_swap:
         return None
-    return Slip.SPELLING if at else Slip.EDGE
+    return Typo.SPELLING if at else Typo.EDGE
 
 
-def _wrong_letter(pair: str, at_edge: bool) -> Slip:
+def _wrong_letter(pair: str, at_edge: bool) -> Typo:
     if pair in _SAME_SOUND or pair[::-1] in _SAME_SOUND:
-        return Slip.SPELLING
+        return Typo.SPELLING
     if at_edge:
-        return Slip.EDGE
+        return Typo.EDGE
     is_beside = any(pair in row or pair[::-1] in row for row in _KEY_ROWS)
-    return Slip.KEY if is_beside else Slip.LETTER
+    return Typo.KEY if is_beside else Typo.LETTER

@@ -1,0 +1,1 @@
+"""What siipipe knows of each language, one data file for each."""
