@@ -18,7 +18,7 @@ _MAX_ARCHIVE_DEPTH = 3
 _BLOCK_BYTES = 2**18
 _BYTES_PER_ENTRY = 512  # of a zip's directory, generously
 # A member that marks a zip as one document: a workbook, for instance.
-_DOCUMENT_MARKS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+_DOCUMENT_MEMBERS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -114,7 +114,7 @@ class _Unpacker:
                 raise _too_many_members(self.limits)
             # zipfile stops at each member's stated size, so a directory that lies fails its CRC.
             self._check_size(self.size + sum(entry.file_size for entry in entries))
-            if _DOCUMENT_MARKS.intersection(archive.namelist()):
+            if _DOCUMENT_MEMBERS.intersection(archive.namelist()):
                 return [path]
             members: dict[Path, None] = {}
             for entry in filter(_is_content, entries):
@@ -152,8 +152,8 @@ def _parts(entry: zipfile.ZipInfo) -> list[str]:
 
 def _is_content(entry: zipfile.ZipInfo) -> bool:
     *folders, name = _parts(entry)
-    is_debris = "__MACOSX" in folders or name.startswith("._") or name == ".DS_Store"
-    return bool(name) and not is_debris
+    is_macos_clutter = "__MACOSX" in folders or name.startswith("._") or name == ".DS_Store"
+    return bool(name) and not is_macos_clutter
 
 
 def _target(entry: zipfile.ZipInfo, folder: Path, archive_name: str) -> Path:

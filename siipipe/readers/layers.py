@@ -7,21 +7,21 @@ from pathlib import PurePath
 import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.readers.raw import Table
+from siipipe.readers.raw import RawReading
 from siipipe.sql import Connection
 
-_COMPANION = re.compile(
+_DOCUMENTATION = re.compile(
     r"legend|decodif|metada|tracciat|dizionar|dictionar|leggimi|read.?me|licen[sz]|layer_styles"
     r"|^(notes?|info|informazioni|istruzioni)(\.\w+)?$",
     re.IGNORECASE,
 )
 BYTES_PER_VALUE = 10  # to compare a sheet or a layer with a file
-_DWARFS = 20  # a table this many times the size of all the others is plainly the data
+_TIMES_LARGER = 20  # a table this many times the size of all the others is plainly the data
 
 
 class Layer(msgspec.Struct, frozen=True):
     name: str
-    read: Callable[[Connection], Table]
+    read: Callable[[Connection], RawReading]
     size: int  # roughly in bytes; 0 if it holds nothing
     has_positions: bool = False
     is_hidden: bool = False
@@ -55,11 +55,11 @@ def _named(layers: list[Layer], wanted: str) -> Layer:
 
 
 def _plain_choice(layers: list[Layer]) -> Layer | None:
-    main = [layer for layer in layers if not (layer.is_hidden or _COMPANION.search(layer.name))]
+    main = [layer for layer in layers if not (layer.is_hidden or _DOCUMENTATION.search(layer.name))]
     largest, *rest = sorted(main or layers, key=lambda layer: layer.size, reverse=True)
     if any(layer.has_positions for layer in rest):
         return None
-    if largest.has_positions or largest.size >= _DWARFS * sum(layer.size for layer in rest):
+    if largest.has_positions or largest.size >= _TIMES_LARGER * sum(layer.size for layer in rest):
         return largest
     return None
 

@@ -5,35 +5,33 @@ from typing import Any
 
 import msgspec
 
-from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.fetch.contract import Limits
+from siipipe.readers.contract import numbered_fields
 from siipipe.sql import Connection
-
-# Its columns are ordinal, problem, geometry and f0, f1..., which are trimmed text.
-RAW_TABLE = "raw_records"
-Fields = dict[str, str]  # from each label to its column of RAW_TABLE
+from siipipe.table import Table, table_of_rows
 
 
-class Table(msgspec.Struct, frozen=True):
-    """Describes RAW_TABLE."""
+class RawReading(msgspec.Struct, frozen=True):
+    """The table's columns are ordinal, problem, geometry, and its fields, as trimmed text."""
 
+    table: Table
     format: str
-    labels: list[str]
     place: str  # what the ordinal counts: "line", "feature"
     geometry: str | None = None  # SQL that makes a GEOMETRY of the column `geometry`
     crs: str | None = None  # as the file states it
     title: str | None = None
-    # The positions of fields that had no label. They are dropped if they have no value either.
-    unlabelled: list[int] = []
+    unlabelled: list[str] = []  # columns that had no label, and are dropped if they have no value
     generated: list[str] = []
     warnings: list[str] = []
 
 
-def store_rows(con: Connection, width: int, rows: Iterable[Sequence[Any]]) -> None:
-    """Make RAW_TABLE. A row is its ordinal, problem and geometry, then its clean values."""
-    columns = {"ordinal": "BIGINT", "problem": "VARCHAR", "geometry": "VARCHAR"}
-    sql.create_table(con, RAW_TABLE, columns | {f"f{n}": "VARCHAR" for n in range(width)}, rows)
+def raw_table(con: Connection, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    """A row is its ordinal, problem and geometry, then its clean values."""
+    fields = numbered_fields(labels)
+    columns = {"ordinal": "BIGINT"} | dict.fromkeys(["problem", "geometry"], "VARCHAR")
+    columns |= dict.fromkeys(fields.values(), "VARCHAR")
+    return table_of_rows(con, columns, rows).with_fields(fields)
 
 
 def clean(text: str) -> str:
@@ -65,8 +63,8 @@ def usable_labels(published: Sequence[str], limits: Limits) -> list[str]:
     return labels
 
 
-def blank_positions(header: Sequence[str]) -> list[int]:
-    return [position for position, label in enumerate(header) if not label]
+def unlabelled_columns(header: Sequence[str]) -> list[str]:
+    return [f"f{number}" for number, label in enumerate(header) if not label]
 
 
 def detect_encoding(data: bytes, stated: str | None) -> str:

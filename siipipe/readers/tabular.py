@@ -21,7 +21,7 @@ from siipipe.readers.html.embedded_fields import (
 )
 from siipipe.readers.layers import Layer, choose_layer
 from siipipe.readers.positions.locate import locate
-from siipipe.readers.raw import RAW_TABLE, Table
+from siipipe.readers.raw import RawReading
 from siipipe.readers.tables.delimited import read_delimited
 from siipipe.sql import Connection
 from siipipe.table import new_table
@@ -41,8 +41,8 @@ def read_tabular(con: Connection, members: list[Path], options: ReadOptions) -> 
     scratch = sql.scratch_folder(con)
     with TemporaryDirectory(dir=scratch) as folder:
         layer, warnings = choose_layer(_all_layers(members, Path(folder), options), options.layer)
-        table = layer.read(con)
-    return _finish(con, replace(table, warnings=warnings + table.warnings), options)
+        raw = layer.read(con)
+    return _finish(replace(raw, warnings=warnings + raw.warnings), options)
 
 
 def _all_layers(members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:
@@ -64,7 +64,7 @@ def _all_layers(members: list[Path], folder: Path, options: ReadOptions) -> list
 
 
 def _qualified(layer: Layer, path: Path) -> Layer:
-    """Tell namesakes apart: sheets by their file, and files by their folder."""
+    """Where two have one name, sheets are told apart by their file, and files by folder."""
     holder = path.parent if layer.name == path.name else path
     return replace(layer, name=f"{holder.name}/{layer.name}")
 
@@ -110,30 +110,30 @@ def _format(path: Path, encoding: str | None) -> str | None:
     return None if _BINARY.search(text[:200]) and not encoding else "csv"
 
 
-def _finish(con: Connection, table: Table, options: ReadOptions) -> Reading:
-    fields = {
-        label: f"f{n}"
-        for n, label in enumerate(table.labels)
-        if n not in table.unlabelled or not is_empty(con, f"f{n}")
-    }
-    if not options.as_published:
-        fields = with_description_fields(con, without_kml_leftovers(con, fields), options.limits)
-    positions = locate(con, table, fields, options)
-    values = "".join(f", nullif({column}, '') AS f{n}" for n, column in enumerate(fields.values()))
-    records = new_table(
-        con,
-        f"""
-        SELECT ordinal, '{table.place} ' || ordinal AS place, lon, lat, wkt,
-            coalesce(problem, position_problem) AS problem{values}
-        FROM {RAW_TABLE} POSITIONAL JOIN ({positions.query})""",
+def _finish(raw: RawReading, options: ReadOptions) -> Reading:
+    table = raw.table
+    empty = [column for column in raw.unlabelled if is_empty(table, column)]
+    table = table.with_fields(
+        {k: column for k, column in table.fields.items() if column not in empty}
     )
-    for name in (RAW_TABLE, *positions.tables):
-        con.execute(f"DROP TABLE {name}")
+    if not options.as_published:
+        table = with_description_fields(without_kml_leftovers(table), options.limits)
+    positions = locate(replace(raw, table=table), options)
+    fields = numbered_fields(table.fields)
+    values = "".join(f", nullif({table.fields[label]}, '') AS {fields[label]}" for label in fields)
+    records = new_table(
+        table.con,
+        f"""SELECT ordinal, '{raw.place} ' || ordinal AS place, lon, lat, wkt,
+            coalesce(problem, position_problem) AS problem{values}
+        FROM {table} POSITIONAL JOIN ({positions.query})""",
+    )
+    for used in {each.name: each for each in (raw.table, table, *positions.tables)}.values():
+        used.drop()
     return Reading(
-        records.with_fields(numbered_fields(fields)),
-        table.format,
-        generated=table.generated,
+        records.with_fields(fields),
+        raw.format,
+        generated=raw.generated,
         positional=positions.labels,
-        title=table.title,
-        warnings=table.warnings + positions.warnings,
+        title=raw.title,
+        warnings=raw.warnings + positions.warnings,
     )

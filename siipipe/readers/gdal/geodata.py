@@ -12,26 +12,19 @@ from typing import Any
 import duckdb
 import msgspec
 import pyogrio
-from pyogrio._ogr import _register_drivers
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from siipipe import sql
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.layers import BYTES_PER_VALUE, Layer
-from siipipe.readers.raw import (
-    RAW_TABLE,
-    Table,
-    check_width,
-    cut_short,
-    usable_labels,
-)
+from siipipe.readers.raw import RawReading, cut_short, raw_table, usable_labels
 from siipipe.sql import Connection
+from siipipe.table import Table, table_of_rows
 
 _DRIVERS = {"Shapefile": "ESRI Shapefile", "GeoPackage": "GPKG", "GML": "GML"}
 _SETTINGS = {"GML_FIELDTYPES": "ALWAYS_STRING", "GML_SKIP_RESOLVE_ELEMS": "ALL"}
 _SETTINGS |= dict.fromkeys(["GML_DOWNLOAD_SCHEMA", "GML_DOWNLOAD_WFS_SCHEMA"], "NO")
 _ROW_NUMBERS = ("", "fid", "ogc_fid", "objectid")
-_GDAL_LOCK = threading.Lock()  # its drivers and settings belong to the whole process
+_GDAL_LOCK = threading.Lock()  # its settings belong to the whole process
 
 
 class Dataset(msgspec.Struct, frozen=True):
@@ -50,7 +43,8 @@ def layers_of(dataset: Dataset, options: ReadOptions) -> list[Layer]:
             pyogrio.read_info, dataset.path, force_feature_count=True, **dataset.open_options
         )
         # Listing takes no options, so it comes second, and finds what this has left.
-        describe(layer=0)
+        if (driver := describe(layer=0)["driver"]) != _DRIVERS[dataset.format]:
+            raise DataSourceError(f"GDAL takes it for {driver}")
         found = {name: describe(layer=name) for name, _ in pyogrio.list_layers(dataset.path)}
     return [
         Layer(
@@ -67,40 +61,34 @@ def layers_of(dataset: Dataset, options: ReadOptions) -> list[Layer]:
 
 @contextmanager
 def _gdal(dataset: Dataset) -> Iterator[None]:
-    """GDAL with one driver only, so that a file cannot pass for a VRT or a web service."""
     with _GDAL_LOCK, warnings.catch_warnings(action="ignore"):
-        others = ",".join(pyogrio.list_drivers().keys() - {_DRIVERS[dataset.format]})
-        settings = _SETTINGS | {"OGR_SKIP": others}
-        pyogrio.set_gdal_config_options(settings)
-        _register_drivers()
+        pyogrio.set_gdal_config_options(_SETTINGS)
         try:
             yield
         except (DataSourceError, DataLayerError, duckdb.InvalidInputException) as error:
             reason = str(error).replace(str(dataset.path), "it").split(";")[0].rstrip(".")
             raise cut_short(f"it cannot be read as {dataset.format} ({reason})") from None
         finally:
-            pyogrio.set_gdal_config_options(dict.fromkeys(settings))
-            _register_drivers()
+            pyogrio.set_gdal_config_options(dict.fromkeys(_SETTINGS))
 
 
 def read_layer(
     con: Connection, dataset: Dataset, layer: str, count: int, options: ReadOptions
-) -> Table:
+) -> RawReading:
     with _gdal(dataset):
         try:
-            about, names = _load(con, dataset, layer, options)
+            about, table = _load(con, dataset, layer, options)
         except duckdb.InvalidInputException as error:
             if "Unsupported geometry type" not in str(error):
                 raise
-            about, names = _load(con, dataset, layer, options, read_geometry=False)
-            _load_curves(con, dataset, layer)
+            about, table = _load(con, dataset, layer, options, read_geometry=False)
+            _load_curves(table, dataset, layer)
     # GDAL's stream ends without an error at a feature that it cannot read.
-    if (found := sql.scalar(con, f"SELECT count(*) FROM {RAW_TABLE}")) < count:
+    if (found := table.count()) < count:
         raise cut_short(f"feature {found + 1} of {count} cannot be read")
-    labels = usable_labels(names, options.limits)
-    return Table(
+    return RawReading(
+        table,
         dataset.format,
-        labels,
         "feature",
         geometry="geometry" if about["geometry_type"] else None,
         crs=None if "Undefined " in (about["crs"] or "") else about["crs"],
@@ -109,13 +97,9 @@ def read_layer(
 
 
 def _load(
-    con: Connection,
-    dataset: Dataset,
-    layer: str,
-    options: ReadOptions,
-    read_geometry: bool = True,
-) -> tuple[dict[str, Any], list[str]]:
-    """Stream the layer into RAW_TABLE. Arrow, unlike numpy, keeps integers that have nulls."""
+    con: Connection, dataset: Dataset, layer: str, options: ReadOptions, read_geometry: bool = True
+) -> tuple[dict[str, Any], Table]:
+    """Stream the layer into a table. Arrow, unlike numpy, keeps integers that have nulls."""
     with pyogrio.raw.open_arrow(
         dataset.path,
         layer=layer,
@@ -125,34 +109,28 @@ def _load(
         use_pyarrow=False,
         **dataset.open_options,
     ) as (about, stream):
-        check_width(len(about["fields"]), options.limits)
         rows = con.from_arrow(stream)
         # The columns are the feature's number, its fields and its geometries.
         names = [about["fid_column"], *about["fields"]]
         first = 1 if names[0].lower() in _ROW_NUMBERS else 0
         fields = "".join(
-            f", {_as_text(f'#{n + 1}', str(rows.types[n]))} AS f{n - first}"
-            for n in range(first, len(names))
+            f", {_as_text(f'#{n + 1}', str(rows.types[n]))}" for n in range(first, len(names))
         )
         has_geometry = len(rows.columns) > len(names)
         geometry = f"st_setcrs(#{len(names) + 1}, '')" if has_geometry else "NULL::GEOMETRY"
-        con.execute(f"DROP TABLE IF EXISTS {RAW_TABLE}")
-        rows.project(
-            f"row_number() OVER () AS ordinal, NULL::VARCHAR AS problem,"
-            f" {geometry} AS geometry{fields}"
-        ).create(RAW_TABLE)
-    return about, names[first:]
+        table = raw_table(con, usable_labels(names[first:], options.limits), [])
+        con.execute(f"ALTER TABLE {table} ALTER geometry TYPE GEOMETRY")
+        rows.project(f"row_number() OVER (), NULL, {geometry}{fields}").insert_into(table.name)
+    return about, table
 
 
-def _load_curves(con: Connection, dataset: Dataset, layer: str) -> None:
+def _load_curves(table: Table, dataset: Dataset, layer: str) -> None:
     """DuckDB has no arcs, and only GDAL's slower reader turns them into lines."""
     shapes = pyogrio.raw.read(dataset.path, layer=layer, columns=[], **dataset.open_options)[2]
     rows = ((ordinal, shape and shape.hex()) for ordinal, shape in enumerate(shapes, 1))
-    sql.create_table(con, "lines", {"ordinal": "BIGINT", "shape": "VARCHAR"}, rows)
-    con.execute(
-        f"UPDATE {RAW_TABLE} SET geometry = try(st_geomfromwkb(unhex(shape)))"
-        f" FROM lines WHERE lines.ordinal = {RAW_TABLE}.ordinal; DROP TABLE lines"
-    )
+    lines = table_of_rows(table.con, {"number": "BIGINT", "shape": "VARCHAR"}, rows)
+    shape = "try(st_geomfromwkb(unhex(shape)))"
+    table.con.execute(f"UPDATE {table} SET geometry = {shape} FROM {lines} WHERE number = ordinal")
 
 
 def _as_text(column: str, kind: str) -> str:

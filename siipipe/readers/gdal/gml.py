@@ -1,18 +1,22 @@
 """Checks that a GML file is whole before GDAL reads it, since GDAL stops at a cut in silence."""
 
+import re
 import shutil
 from pathlib import Path
 from typing import Any
 
 from lxml import etree
 
+from siipipe.readers.archive import head
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.gdal.geodata import Dataset, layers_of
 from siipipe.readers.layers import Layer
-from siipipe.readers.raw import Table, cut_short, store_rows
+from siipipe.readers.raw import RawReading, cut_short, raw_table
 from siipipe.sql import Connection
 
 _MEMBERS = ["{*}featureMember", "{*}featureMembers", "{*}member"]
+# GDAL chooses its driver by these, and those drivers open other files and addresses.
+_NOT_GML = re.compile(r"<(\w+:)?(OGR\w+DataSource|GDAL|VRTDataset|\w*Capabilities\b)", re.I)
 # GDAL notes what its first pass finds in a .gfs file beside the copy, and so makes no second.
 _OPEN_OPTIONS = {"WRITE_GFS": "YES", "DOWNLOAD_SCHEMA": "NO", "USE_SCHEMA_IMPORT": "NO"}
 
@@ -24,6 +28,8 @@ class _Discard:
 
 
 def gml_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
+    if _NOT_GML.search(head(path)):
+        return []
     try:
         discard: Any = _Discard()  # lxml's stubs want every event
         parser = etree.XMLParser(target=discard, resolve_entities=False, huge_tree=True)
@@ -56,6 +62,5 @@ def _is_collection(element: etree._Element | None) -> bool:
     )
 
 
-def _read_empty(con: Connection) -> Table:
-    store_rows(con, 0, [])
-    return Table("GML", [], "feature")
+def _read_empty(con: Connection) -> RawReading:
+    return RawReading(raw_table(con, [], []), "GML", "feature")

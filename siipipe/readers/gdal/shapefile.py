@@ -12,7 +12,7 @@ from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.gdal.geodata import Dataset, read_layer
 from siipipe.readers.layers import Layer
-from siipipe.readers.raw import Table, cut_short, detect_encoding, has_utf8_accents
+from siipipe.readers.raw import RawReading, cut_short, detect_encoding, has_utf8_accents
 from siipipe.sql import Connection
 
 
@@ -23,14 +23,14 @@ def shapefile_layer(path: Path, members: list[Path], folder: Path, options: Read
         if member.parent == path.parent and member.stem.casefold() == path.stem.casefold()
     } | {".shp": path}
 
-    def read(con: Connection) -> Table:
+    def read(con: Connection) -> RawReading:
         text, count = _checked_records(parts)
         # GDAL does not find parts with names such as `.Shp`.
         for suffix in parts.keys() & {".shp", ".shx", ".dbf", ".prj"}:
             shutil.copyfile(parts[suffix], folder / f"data{suffix}")
         (folder / "data.cpg").write_text(_code_page(text, parts.get(".cpg"), options.encoding))
-        table = read_layer(con, Dataset("Shapefile", folder / "data.shp"), "data", count, options)
-        return replace(table, title=path.stem)
+        raw = read_layer(con, Dataset("Shapefile", folder / "data.shp"), "data", count, options)
+        return replace(raw, title=path.stem)
 
     size = sum(part.stat().st_size for part in parts.values())
     return Layer(path.name, read, size, has_positions=True)

@@ -34,27 +34,29 @@ class Outline(msgspec.Struct):
     prose: list[str] = []
 
 
-def outline(probe: str) -> Outline:
+def outline(template: str) -> Outline:
     parser = etree.HTMLParser(encoding="utf-8")
-    root = etree.fromstring(f"<body>{_xml_as_list(probe)}".encode(errors="replace"), parser)
+    root = etree.fromstring(f"<body>{_xml_as_list(template)}".encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():  # nested too deep to parse: keep the text
-        return Outline(prose=[" ".join(re.findall(r"\{\d+\}", re.sub(r"<[^<>]*>", "", probe)))])
+        return Outline(prose=[" ".join(re.findall(r"\{\d+\}", re.sub(r"<[^<>]*>", "", template)))])
     found = Outline()
     for top in (root, *root.itersiblings("*")):
         _visit(top, found)
     return found
 
 
-def _xml_as_list(probe: str) -> str:
+def _xml_as_list(template: str) -> str:
     """Write `<Phone>..</Phone>` as a definition, since an HTML parser would lose its case."""
-    names = {match[1] for match in _LEAF.finditer(probe) if not _is_formatting(match[1])}
+    names = {match[1] for match in _LEAF.finditer(template) if not _is_formatting(match[1])}
     if names:
         from lxml.html.defs import tags
 
         # Beside an element that is not HTML, `address` and `title` are fields too.
         if any(name.lower() not in tags for name in names):
-            return _LEAF.sub(lambda leaf: _definition(leaf) if leaf[1] in names else leaf[0], probe)
-    return probe
+            return _LEAF.sub(
+                lambda leaf: _definition(leaf) if leaf[1] in names else leaf[0], template
+            )
+    return template
 
 
 def _is_formatting(tag: str) -> bool:

@@ -12,7 +12,7 @@ from siipipe.errors import SiipipeError
 from siipipe.readers.archive import head, marked_encoding
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.kml.placemark import PlacemarkTexts, TooDeepError, name_of
-from siipipe.readers.kml.repeated_markup import Placemark, PlacemarkLayouts, read_run
+from siipipe.readers.kml.repeated_markup import Placemark, PlacemarkLayouts, read_repeats
 
 BLOCK_CHARS = 2**18
 # Elements that are dropped from the tree once they end, beside the placemarks.
@@ -102,7 +102,7 @@ class Document:
             at = 0
             while at < len(text):
                 if after_placemark and layouts.latest:
-                    at = yield from read_run(text, at, *layouts.latest)
+                    at = yield from read_repeats(text, at, *layouts.latest)
                     if at == len(text):
                         break
                 end = found + len(closing) if (found := text.find(closing, at)) >= 0 else len(text)
@@ -110,19 +110,19 @@ class Document:
                 if after_placemark and (placemark := layouts.read(source)):
                     yield placemark
                 else:
-                    is_whole = yield from self._parse(source, may_study=after_placemark)
+                    is_whole = yield from self._parse(source, may_learn=after_placemark)
                     after_placemark = is_whole and self._reuse_layouts
 
-    def _parse(self, source: str, may_study: bool) -> Generator[Placemark, None, bool]:
+    def _parse(self, source: str, may_learn: bool) -> Generator[Placemark, None, bool]:
         """Give the placemarks that end in `source`, and say whether one ends at its very end."""
         for placemark in self._feed(source[:-1]):
-            may_study = False
+            may_learn = False
             yield placemark
         last = list(self._feed(source[-1]))
         yield from last
         is_whole = bool(last) and source.endswith(self._closing)
-        if may_study and is_whole and source.lstrip().startswith(self._opening):
-            self._layouts.study(source, self._read)
+        if may_learn and is_whole and source.lstrip().startswith(self._opening):
+            self._layouts.learn_from(source, self._read)
         return is_whole
 
     def _blocks(self) -> Iterator[str]:

@@ -1,12 +1,9 @@
 """Turns placemarks into rows, on several cores if the file is large."""
 
 import os
-import pickle
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
-from subprocess import PIPE, Popen
 
 from siipipe import sql
 from siipipe.errors import SiipipeError
@@ -15,25 +12,25 @@ from siipipe.readers.kml.document import Document
 from siipipe.readers.kml.geometry import ONE_POINT, locate
 from siipipe.readers.kml.placemark import fields_of
 from siipipe.readers.positions.projections import is_wgs84, load_projection
+from siipipe.readers.raw import check_width
 
-# Less than this is read before another process has started.
+# A smaller file is read in the time that another process takes to start.
 BYTES_PER_SHARE = 16 * 2**20
 _MAX_SHARES = 4
-_RUN = 16  # consecutive rows that go to one share
+_IDLE_SECONDS = 1  # after which a worker ends, even if its parent was killed
+_ROWS_PER_TURN = 16  # the shares take turns
 
 
 class Share:
-    """One of `of` shares of the rows. Each goes through the whole file, and shapes only its own.
+    """One process's share of the rows. It scans the whole file, and makes only its own rows.
 
     `labels` grows as `rows` meets new fields; earlier rows are just shorter.
     """
 
-    def __init__(
-        self, members: list[Path], options: ReadOptions, number: int = 0, of: int = 1
-    ) -> None:
+    def __init__(self, members: list[Path], options: ReadOptions, number: int, shares: int) -> None:
         self.first_seen: list[int] = []  # for each label, the ordinal of its first row
         self.longest = 0
-        self._number, self._of = number, of
+        self._number, self._shares = number, shares
         self.labels: list[str] = []
         self.count = 0
         self.title: str | None = None
@@ -69,11 +66,13 @@ class Share:
             if not is_wanted:
                 continue
             self.count += 1
-            if self.count // _RUN % self._of != self._number:
+            if self.count // _ROWS_PER_TURN % self._shares != self._number:
                 continue
             fields = fields_of(form, texts, document.folder)
             if not known.issuperset(fields):
-                self._add_labels([label for label in fields if label not in known], document.path)
+                labels += [label for label in fields if label not in known]
+                check_width(len(labels), self._options.limits)
+                self.first_seen += [self.count] * (len(labels) - len(self.first_seen))
                 known.update(fields)
             if stated:
                 position = locate(ONE_POINT, [self._stated_point(fields)], projection)
@@ -97,11 +96,6 @@ class Share:
         in_member = layer in ("", member.name.casefold(), member.stem.casefold())
         return in_member or f"/{layer}/" in f"/{folder.casefold()}/"
 
-    def _add_labels(self, labels: list[str], member: Path) -> None:
-        check_width(len(self.labels) + len(labels), member, self._options)
-        self.labels += labels
-        self.first_seen += [self.count] * len(labels)
-
 
 def _point_in(fields: dict[str, str]) -> str | None:
     """Google My Maps exports no geometry for a table that it has placed by address."""
@@ -111,55 +105,21 @@ def _point_in(fields: dict[str, str]) -> str | None:
     return ",".join(axes) if axes and all(axes) else None
 
 
-def check_width(count: int, member: Path, options: ReadOptions) -> None:
-    if count > options.limits.max_fields:
-        raise SiipipeError(
-            f"{member.name} has more than {options.limits.max_fields} different fields. "
-            "If that is right, raise `max_fields` in luigi.cfg."
-        )
-
-
 def read_shares(members: list[Path], options: ReadOptions, folder: Path) -> dict[Path, Share]:
     """Each share, by the file that holds its rows. This process takes the first."""
     size = sum(member.stat().st_size for member in members)
     count = min(os.cpu_count() or 1, _MAX_SHARES, 1 + size // BYTES_PER_SHARE)
-    jobs = {folder / f"share-{n}.jsonl": Share(members, options, n, count) for n in range(count)}
-    (path, share), *others = jobs.items()
-    with ExitStack() as stack:
-        workers = {path: stack.enter_context(_worker(share, path)) for path, share in others}
-        done = {path: share.write(path)}
-        return done | {path: _result(worker) for path, worker in workers.items()}
+    shares = {folder / f"share-{n}.jsonl": Share(members, options, n, count) for n in range(count)}
+    (path, share), *others = shares.items()
+    if not others:
+        return {path: share.write(path)}
+    # The standard library's pool forks, which is unsafe beside DuckDB's threads, or else runs
+    # the user's script once more in each worker. loky does neither.
+    from loky import ProcessPoolExecutor
 
-
-@contextmanager
-def _worker(share: Share, path: Path) -> Iterator[Popen[bytes]]:
-    # A new interpreter: a fork is unsafe beside DuckDB's threads, and multiprocessing's own
-    # way of starting one imports the whole calling program again.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
-    with Popen(command, stdin=PIPE, stdout=PIPE) as worker:
-        assert worker.stdin
-        try:
-            pickle.dump((share, path), worker.stdin)
-            worker.stdin.close()
-            yield worker
-        finally:
-            worker.kill()
-
-
-def work() -> None:
-    share, path = pickle.load(sys.stdin.buffer)
     try:
-        outcome = share.write(path)
-    except (SiipipeError, OSError) as error:
-        outcome = error
-    pickle.dump(outcome, sys.stdout.buffer)
-
-
-def _result(worker: Popen[bytes]) -> Share:
-    assert worker.stdout
-    if not (answer := worker.stdout.read()):
-        raise SiipipeError("A process that was reading the file has died. Run again.")
-    outcome: Share | Exception = pickle.loads(answer)
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+        with ProcessPoolExecutor(len(others), timeout=_IDLE_SECONDS) as pool:
+            jobs = {path: pool.submit(share.write, path) for path, share in others}
+            return {path: share.write(path)} | {path: job.result() for path, job in jobs.items()}
+    except BrokenExecutor:
+        raise SiipipeError("A process that was reading the file has died. Run again.") from None

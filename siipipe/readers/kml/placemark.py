@@ -44,7 +44,7 @@ def name_of(element: etree._Element) -> str:
 
 
 class PlacemarkTexts:
-    """Gathers a placemark's texts. It never looks into them, so it can also read a probe."""
+    """Gathers a placemark's texts. It never looks into them, so numbers may stand for them."""
 
     def __init__(self, placemark: etree._Element, max_depth: int, custom: frozenset[str]) -> None:
         self._main = {"name": "", "description": ""}

@@ -9,7 +9,8 @@ from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.fetch.http.addresses import is_web_address, redacted
 from siipipe.readers.contract import READ_COLUMNS, Reading, ReadOptions, numbered_fields
-from siipipe.readers.kml.parallel import Share, check_width, read_shares
+from siipipe.readers.kml.parallel import Share, read_shares
+from siipipe.readers.raw import check_width
 from siipipe.sql import Connection
 from siipipe.table import Table, new_table
 
@@ -18,26 +19,26 @@ def read_kml(con: Connection, members: list[Path], options: ReadOptions) -> Read
     """Every member is read once, whether or not another links to it."""
     shares = read_shares(members, options, sql.scratch_folder(con))
     labels = _in_order_of_appearance(shares.values())
-    check_width(len(labels), members[0], options)
+    check_width(len(labels), options.limits)
     records = _store(con, shares, labels)
-    table = next(iter(shares.values()))
-    unread = _unread_links(table.links, members)
-    if unread and not table.layers:
+    first = next(iter(shares.values()))
+    unread = _unread_links(first.links, members)
+    if unread and not first.layers:
         raise SiipipeError(
             f"{members[0].name} has no placemarks, only a link to {_listed(unread)}. "
             "Use that address as the source."
         )
-    if options.layer and table.layers and not table.count:
-        nearest = did_you_mean(options.layer, filter(None, table.layers))
+    if options.layer and first.layers and not first.count:
+        nearest = did_you_mean(options.layer, filter(None, first.layers))
         raise SiipipeError(f"no folder or member is called `{options.layer}`. {nearest}")
     if unread:
-        table.warnings.append(
+        first.warnings.append(
             f"The placemarks behind the link to {_listed(unread)} were not read. "
             "To load them, add that address as a source of its own."
         )
-    positional = _positional(labels, options) if table.count else []
+    positional = _positional(labels, options) if first.count else []
     return Reading(
-        records, "KML", positional=positional, title=table.title, warnings=table.warnings
+        records, "KML", positional=positional, title=first.title, warnings=first.warnings
     )
 
 

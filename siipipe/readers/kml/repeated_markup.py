@@ -34,7 +34,7 @@ class _Slot(NamedTuple):
     kind: str
     tag: str = ""  # of the element whose whole content the slot is
 
-    def probe(self, number: int) -> str:
+    def numbered(self, number: int) -> str:
         marker = _MARKER.format(number)
         return f">{marker}</{self.tag}>" if self.tag else marker
 
@@ -54,20 +54,20 @@ class Plan(NamedTuple):
 class PlacemarkLayouts(Layouts[Plan]):
     def read(self, source: str) -> Placemark | None:
         known = self.find(source, _tag_count(source))
-        return next(read_run(source, 0, known[0].re, known[1]), None) if known else None
+        return next(read_repeats(source, 0, known[0].re, known[1]), None) if known else None
 
-    def study(self, source: str, read: Callable[[etree._Element], Placemark]) -> None:
+    def learn_from(self, source: str, read: Callable[[etree._Element], Placemark]) -> None:
         """Take note of `source`, which is exactly one placemark and is well-formed."""
         tag_count = _tag_count(source)
         if not self.is_worth_learning(tag_count):
             return
-        markup, slots = _cut(source)
+        markup, slots = _split_at_slots(source)
         if re.search(r"<[?!](?!\[CDATA\[)", "".join(markup)):
             return  # a comment could hold what looks like a slot
-        probe = interleave(markup, [slot.probe(number) for number, slot in enumerate(slots)])
+        sample = interleave(markup, [slot.numbered(number) for number, slot in enumerate(slots)])
         # Recovery is for the prefixes, which are declared further up.
         parser = etree.XMLParser(recover=True, resolve_entities=False)
-        form, texts = read(etree.fromstring(probe, parser))
+        form, texts = read(etree.fromstring(sample, parser))
         by_text = {_MARKER.format(number): number for number in range(len(slots))}
         wanted = [by_text.get(text.strip(), -1) for text in texts]
         if any(number < 0 and text.strip() for number, text in zip(wanted, texts, strict=True)):
@@ -81,7 +81,7 @@ class PlacemarkLayouts(Layouts[Plan]):
         self.learn(tag_count, [*markup, ""], [*patterns, "()"], plan)
 
 
-def read_run(
+def read_repeats(
     text: str, at: int, pattern: re.Pattern[str], plan: Plan
 ) -> Generator[Placemark, None, int]:
     """Give the placemarks from `at` on while they have one layout, and return where that ends."""
@@ -113,7 +113,7 @@ def _tag_count(source: str) -> int:
     return source.count("<") - source.count("</")
 
 
-def _cut(source: str) -> tuple[list[str], list[_Slot]]:
+def _split_at_slots(source: str) -> tuple[list[str], list[_Slot]]:
     markup, slots, done = [], [], 0
     for match in _SLOT.finditer(source):
         kind = str(match.lastgroup)

@@ -10,8 +10,8 @@ import msgspec
 from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.readers.contract import ReadOptions
-from siipipe.readers.raw import RAW_TABLE, Fields
 from siipipe.sql import Connection
+from siipipe.table import Fields, Table
 
 _SAMPLE_ROWS = 100
 # What may be run together with an axis's name, as in `CoordX` and `LATWGS84`.
@@ -40,10 +40,11 @@ _POSITION_LABEL = re.compile(r"coord|posi[tz]|locati|localiz|geo|gps|^lat|^lon",
 _LON_FIRST = re.compile(r"(lon|lng).*lat|x.?y", re.IGNORECASE)
 
 _DECIMAL = r"[-+]?\d+[.,]\d+"
-_SEXAGESIMAL = r"""\d+\s*[°º][\d\s.,'"′″’”]*"""
+_DEGREES_MINUTES = r"""\d+\s*[°º][\d\s.,'"′″’”]*"""
 # Socrata puts the pair in brackets under an address.
 _PAIR = (
-    rf"(?:^\[?|\()\s*({_DECIMAL}|{_SEXAGESIMAL}[NS])\s*[,;/ ]\s*({_DECIMAL}|{_SEXAGESIMAL}[EWO])"
+    rf"(?:^\[?|\()\s*({_DECIMAL}|{_DEGREES_MINUTES}[NS])\s*[,;/ ]\s*"
+    rf"({_DECIMAL}|{_DEGREES_MINUTES}[EWO])"
     r"(?:,\s*[\d.]+)?\s*[)\]]?$"
 )
 _PRECISE = re.compile(r"[.,]\d{4}|[°º]")
@@ -56,7 +57,7 @@ _GEOMETRY_READERS = {
 }
 
 _MACROS = r"""
-CREATE OR REPLACE TEMP MACRO sexagesimal(text) AS
+CREATE OR REPLACE TEMP MACRO from_degrees_minutes(text) AS
     list_sum(list_transform(
         regexp_extract_all(replace(text, ',', '.'), '\d+(?:\.\d+)?'),
         lambda part, position: part::DOUBLE / 60 ** (position - 1)
@@ -73,14 +74,14 @@ CREATE OR REPLACE TEMP MACRO coordinate(text) AS coalesce(
             || '\d{1,3}([.,]\d+)?\s*[°º]?'
             || '|\d{1,3}[°º: ]\s*[0-5]?\d([.,]\d+|[''′’: ]\s*[0-5]?\d([.,]\d+)?)?[''"′″’”]*'
             || ')\s*[NSEWO]?')
-            THEN round(sexagesimal(text), 7)
+            THEN round(from_degrees_minutes(text), 7)
     END
 )
 """
 
 
 class Candidate(msgspec.Struct, frozen=True):
-    """One way to get a position, as SQL on RAW_TABLE: either `x` and `y`, or `geometry`."""
+    """One way to get a position, as SQL on the raw table: either `x` and `y`, or `geometry`."""
 
     fields: Fields
     x: str = "NULL"
@@ -125,9 +126,10 @@ def stated_candidate(fields: Fields, options: ReadOptions) -> Candidate:
     return _one_field(fields, x) if x == y else _two_fields(fields, x, y)
 
 
-def found_candidates(con: Connection, fields: Fields) -> Iterator[Candidate]:
+def found_candidates(table: Table) -> Iterator[Candidate]:
     """Shapes first, since they say more than the point that may be published beside them."""
-    samples = _samples(con, fields) if fields else {}
+    fields = table.fields
+    samples = _samples(table) if fields else {}
     for pattern, reader in _GEOMETRY_READERS.items():
         for label, values in samples.items():
             if value := next(filter(re.compile(pattern).match, values), None):
@@ -147,14 +149,15 @@ def found_candidates(con: Connection, fields: Fields) -> Iterator[Candidate]:
             yield _one_field(fields, label)
 
 
-def _samples(con: Connection, fields: Fields) -> dict[str, list[str]]:
+def _samples(table: Table) -> dict[str, list[str]]:
     """Each field's first values, and at least one if it has any."""
+    con, fields = table.con, table.fields
     columns = ", ".join(fields.values())
-    rows = con.execute(f"SELECT {columns} FROM {RAW_TABLE} LIMIT {_SAMPLE_ROWS}").fetchall()
+    rows = con.execute(f"SELECT {columns} FROM {table} LIMIT {_SAMPLE_ROWS}").fetchall()
     samples = {label: [row[n] for row in rows if row[n]] for n, label in enumerate(fields)}
     if blank := [label for label in fields if not samples[label]]:
         later = ", ".join(f"max({fields[label]})" for label in blank)
-        values = con.execute(f"SELECT {later} FROM {RAW_TABLE}").fetchall()[0]
+        values = con.execute(f"SELECT {later} FROM {table}").fetchall()[0]
         samples |= {label: [value] for label, value in zip(blank, values, strict=True) if value}
     return samples
 

@@ -3,34 +3,32 @@
 from typing import Any
 
 from siipipe.readers.positions.projections import Projection
-from siipipe.sql import Connection
+from siipipe.table import Table
 
 
-def reproject_points(con: Connection, name: str, projection: Projection) -> None:
-    found = con.execute(
-        f"SELECT ordinal, x, y FROM {name} WHERE x IS NOT NULL AND y IS NOT NULL"
+def reproject_points(table: Table, projection: Projection) -> None:
+    found = table.con.execute(
+        f"SELECT ordinal, x, y FROM {table} WHERE x IS NOT NULL AND y IS NOT NULL"
         " AND (x <> 0 OR y <> 0)"
     ).fetchnumpy()
     lon, lat = projection.to_degrees(found["x"], found["y"])
-    _update(con, name, found["ordinal"], x=lon, y=lat)
+    _update(table, found["ordinal"], x=lon, y=lat)
 
 
-def mark_shapes(con: Connection, name: str) -> None:
+def add_points_on_shapes(table: Table) -> None:
     """Give each line and area a point that lies on it."""
     import shapely
 
-    ordinals, shapes = _shapes(con, name)
+    ordinals, shapes = _shapes(table)
     x, y = shapely.bounds(shapely.point_on_surface(shapes))[:, :2].T
-    _update(con, name, ordinals, x=x.copy(), y=y.copy())
+    _update(table, ordinals, x=x.copy(), y=y.copy())
 
 
-def write_shapes(
-    con: Connection, name: str, projection: Projection | None, is_swapped: bool
-) -> None:
+def write_shapes(table: Table, projection: Projection | None, is_swapped: bool) -> None:
     import numpy as np
     import shapely
 
-    ordinals, shapes = _shapes(con, name)
+    ordinals, shapes = _shapes(table)
     if is_swapped:
         shapes = shapely.transform(shapes, lambda xy: xy[:, ::-1])
     if projection:
@@ -39,25 +37,26 @@ def write_shapes(
     is_on_earth = (west >= -180) & (east <= 180) & (south >= -90) & (north <= 90)
     keep = is_on_earth & (shapely.get_num_coordinates(shapes) > 1)
     texts = shapely.to_wkt(shapes[keep], rounding_precision=-1, output_dimension=2)
-    _update(con, name, ordinals[keep], wkt=texts)
-    _update(con, name, ordinals[~is_on_earth], x=west[~is_on_earth] * np.nan)
+    _update(table, ordinals[keep], wkt=texts)
+    _update(table, ordinals[~is_on_earth], x=west[~is_on_earth] * np.nan)
 
 
-def _shapes(con: Connection, name: str) -> tuple[Any, Any]:
+def _shapes(table: Table) -> tuple[Any, Any]:
     import numpy as np
     import shapely
 
-    rows = con.execute(f"SELECT ordinal, shape FROM {name} WHERE shape IS NOT NULL").fetchall()
+    rows = table.con.execute(
+        f"SELECT ordinal, shape FROM {table} WHERE shape IS NOT NULL"
+    ).fetchall()
     ordinals, binaries = zip(*rows, strict=True)
     with np.errstate(invalid="ignore"):
         return np.array(ordinals), shapely.from_wkb(np.array(binaries, object), on_invalid="fix")
 
 
-def _update(con: Connection, name: str, ordinals: Any, **arrays: Any) -> None:
+def _update(table: Table, ordinals: Any, **arrays: Any) -> None:
     if len(ordinals):
-        con.register("arrays", {"ordinal": ordinals, **arrays})
-        changes = ", ".join(f"{column} = arrays.{column}" for column in arrays)
-        con.execute(
-            f"UPDATE {name} SET {changes} FROM arrays WHERE {name}.ordinal = arrays.ordinal"
-        )
-        con.unregister("arrays")
+        name = f"{table}_changes"
+        table.con.register(name, {"number": ordinals, **arrays})
+        changes = ", ".join(f"{column} = {name}.{column}" for column in arrays)
+        table.con.execute(f"UPDATE {table} SET {changes} FROM {name} WHERE ordinal = number")
+        table.con.unregister(name)

@@ -12,24 +12,23 @@ from typing import Any
 from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.raw import (
-    Table,
-    blank_positions,
+    RawReading,
     cut_short,
     detect_encoding,
     has_utf8_accents,
-    store_rows,
+    raw_table,
+    unlabelled_columns,
     usable_labels,
 )
 from siipipe.readers.tables.header import (
     HEAD_ROWS,
     Row,
-    check_header,
     filled,
-    header_cells,
+    find_header,
     header_index,
     reads_as_labels,
 )
-from siipipe.readers.tables.tidy_csv import store_tidy_rows
+from siipipe.readers.tables.tidy_csv import read_tidy_rows
 from siipipe.sql import Connection
 
 _SEPARATORS = "\t;,|"
@@ -40,7 +39,7 @@ _TAIL_BYTES = 2**14
 _MAX_VALUE_CHARACTERS = 2**28  # a region's outline as WKT is far over the csv module's default
 
 
-def read_delimited(con: Connection, path: Path, options: ReadOptions) -> Table:
+def read_delimited(con: Connection, path: Path, options: ReadOptions) -> RawReading:
     csv.field_size_limit(_MAX_VALUE_CHARACTERS)
     data = path.read_bytes()
     encoding = _encoding(data, options.encoding)
@@ -56,33 +55,33 @@ def read_delimited(con: Connection, path: Path, options: ReadOptions) -> Table:
         head = list(islice(rows, HEAD_ROWS))
         if not head:
             raise SiipipeError("the file is empty. Check the source's address.")
-        index = header_index(head)
-        warnings = check_header(head, index, "line")
-        header = header_cells(head, index)
+        index, header, warnings = find_header(head, "line")
         header_line = "".join(first_lines[head[index][0] - 1 : head[index][0]]).strip()
-        if head[index + 1 :] and _is_ruler(head[index + 1][1]):
+        if head[index + 1 :] and _is_underline(head[index + 1][1]):
             index += 1
             warnings.append(f"line {head[index][0]} underlines the header, and is not a record")
         labels = usable_labels(header, options.limits)
         # Judged from the bytes, so that an ordinary table costs no further query.
-        may_repeat = (
-            data.count(header_line.encode(encoding, "ignore").removeprefix(_mark(encoding))) != 1
-        )
+        byte_order_mark = "".encode(encoding)
+        header_bytes = header_line.encode(encoding, "ignore").removeprefix(byte_order_mark)
+        may_repeat = data.count(header_bytes) != 1
         last_cells = _last_cells(data[-_TAIL_BYTES:].decode(encoding, "ignore"), separator)
         del data
         is_utf8 = encoding == "utf_8_sig"
-        if not (is_utf8 and store_tidy_rows(con, path, separator, head[index][0], len(header))):
-            records = _records(chain(head[index + 1 :], rows), len(header), parser)
-            store_rows(con, len(header), records)
+        table = read_tidy_rows(con, path, separator, head[index][0], labels) if is_utf8 else None
+        records = _records(chain(head[index + 1 :], rows), len(header), parser)
+        table = table or raw_table(con, labels, records)
     warnings += parser.warnings()
     if (may_repeat or _may_be_footer(last_cells, len(header))) and not options.as_published:
         from siipipe.readers.tables.footer import drop_other_rows
 
-        warnings += drop_other_rows(con, header, "line")
-    return Table("CSV", labels, "line", warnings=warnings, unlabelled=blank_positions(header))
+        warnings += drop_other_rows(table, header, "line")
+    return RawReading(
+        table, "CSV", "line", warnings=warnings, unlabelled=unlabelled_columns(header)
+    )
 
 
-def _is_ruler(cells: list[str]) -> bool:
+def _is_underline(cells: list[str]) -> bool:
     """As SQL clients print one. A single dash in each cell is a record of placeholders."""
     return "--" in cells[0] and not "".join(cells).strip("-")
 
@@ -102,11 +101,6 @@ def _refuse_preamble(lines: list[str]) -> None:
 def _may_be_footer(cells: list[str], width: int) -> bool:
     """Only a last row like this is worth a query."""
     return 2 * filled(cells) <= width or "tot" in "".join(cells).lower()
-
-
-def _mark(encoding: str) -> bytes:
-    """The byte-order mark that encoding any text puts first."""
-    return "".encode(encoding)
 
 
 def _last_cells(tail: str, separator: str) -> list[str]:
@@ -172,7 +166,7 @@ class _Parser:
                 lines.clear()
 
     def _give_back_rows(self, width: int, start: int) -> None:
-        """An open quote is a slip, not a cut, if all the lines that it runs over are whole rows."""
+        """An open quote is a typing error, if the lines that it runs over are whole rows."""
         lines = self._row_lines
         widths = [line.count(self.separator) + 1 for line in lines if line.strip()]
         if width < 3 or len(widths) < 2 or widths[0] != width or min(widths) < width:
@@ -223,7 +217,7 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
 
 
 def _records(rows: Iterable[Row], width: int, parser: _Parser) -> Iterator[list[Any]]:
-    """Rows for RAW_TABLE. The checks that need the whole file come after the last."""
+    """Rows for the raw table. The checks that need the whole file come after the last."""
     line = count = 0
     cells: list[str] = []
     short_widths: Counter[int] = Counter()

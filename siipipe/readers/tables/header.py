@@ -27,7 +27,7 @@ def header_index(head: Sequence[Row]) -> int:
     return index
 
 
-def header_cells(head: Sequence[Row], index: int) -> list[str]:
+def _header_cells(head: Sequence[Row], index: int) -> list[str]:
     """In a header of two rows, the labels that span both are in the upper one."""
     (number, cells), (upper_number, upper) = head[index], head[index - 1]
     pairs = list(zip(cells, upper, strict=False))
@@ -41,19 +41,19 @@ def reads_as_labels(cells: list[str]) -> bool:
     return not any(map(_NUMBER_OR_DATE.fullmatch, cells))
 
 
-def check_header(head: Sequence[Row], index: int, place: str) -> list[str]:
-    """Refuse a record that stands where the header should, and warn of what was left out."""
+def find_header(head: Sequence[Row], place: str) -> tuple[int, list[str], list[str]]:
+    """Its index, its labels, and a warning for each row above it."""
+    index = header_index(head)
     number, cells = head[index]
     if value := next(filter(_MEASUREMENT.fullmatch, cells), None):
         raise SiipipeError(
             f"{place} {number} should name the columns, but holds the value `{value}`."
             " Add a header row above it."
         )
-    above = head[: index - (header_cells(head, index) != cells)]
-    return [
-        f"{place} {number} is above the header and is not a record: {' '.join(cells).strip()[:80]}"
-        for number, cells in above
-    ]
+    header = _header_cells(head, index)
+    above = [(n, " ".join(row).strip()[:80]) for n, row in head[: index - (header != cells)]]
+    warnings = [f"{place} {n} is above the header and is not a record: {text}" for n, text in above]
+    return index, header, warnings
 
 
 def filled(cells: list[str]) -> int:

@@ -15,16 +15,17 @@ from siipipe.fetch.contract import Limits
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.layers import Layer
 from siipipe.readers.raw import (
-    Table,
+    RawReading,
     check_width,
     clean,
     cut_short,
     detect_encoding,
-    store_rows,
+    raw_table,
     usable_labels,
 )
 from siipipe.readers.tables import esri_json
 from siipipe.sql import Connection
+from siipipe.table import Table
 
 _Record = tuple[dict[str, Any], str | None]  # its fields, and its geometry as GeoJSON
 
@@ -133,7 +134,7 @@ def _opens(value: bytes | Raw, bracket: str) -> bool:
     return memoryview(value)[:1] == bracket.encode()
 
 
-def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Limits) -> Table:
+def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Limits) -> RawReading:
     with _json_errors():
         about: dict[str, Any] = {
             key: msgspec.json.decode(holder[key])
@@ -145,19 +146,19 @@ def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Lim
         first = _OBJECT.decode(items[0]) if items and _opens(items[0], "{") else {}
         if "features" in holder and ("attributes" in first or "spatialReference" in about):
             layer = esri_json.describe(about)
-            labels = _store(con, map(layer.record, items), limits, layer.field_names)
-            return Table("ArcGIS JSON", labels, "feature", _GEOMETRY, layer.crs)
+            table = _store(con, map(layer.record, items), limits, layer.field_names)
+            return RawReading(table, "ArcGIS JSON", "feature", _GEOMETRY, layer.crs)
         if "features" in holder or {"geometry", "properties"} <= first.keys():
             return _read_geojson(con, items, about, limits)
-        labels = _store(con, _plain_records(items, about.get("fields"), limits), limits)
-        is_socrata = ":sid" in labels
-        generated = [label for label in labels if is_socrata and label.startswith(":")]
-        return Table("JSON", labels, "record", generated=generated)
+        table = _store(con, _plain_records(items, about.get("fields"), limits), limits)
+        is_socrata = ":sid" in table.fields
+        generated = [label for label in table.fields if is_socrata and label.startswith(":")]
+        return RawReading(table, "JSON", "record", generated=generated)
 
 
 def _read_geojson(
     con: Connection, items: list[Raw], about: dict[str, Any], limits: Limits
-) -> Table:
+) -> RawReading:
     has_generated_ids = False
 
     def records() -> Iterator[_Record]:
@@ -169,11 +170,11 @@ def _read_geojson(
                 has_generated_ids |= bool(_EXPORTERS_ID.fullmatch(str(feature.id)))
             yield fields, None if feature.geometry == _NULL else str(feature.geometry, "utf-8")
 
-    labels = _store(con, records(), limits)
+    table = _store(con, records(), limits)
     code = re.search(r"EPSG\D+(?:[\d.]+[:/])?(\d{4,6})", str(about.get("crs")), re.IGNORECASE)
-    return Table(
+    return RawReading(
+        table,
         "GeoJSON",
-        labels,
         "feature",
         _GEOMETRY,
         crs=f"EPSG:{code[1]}" if code else None,
@@ -215,8 +216,8 @@ def _flattened(item: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[
 
 def _store(
     con: Connection, records: Iterable[_Record], limits: Limits, known: Iterable[str] = ()
-) -> list[str]:
-    """Make RAW_TABLE, with a column for every key that any record has, and give its labels."""
+) -> Table:
+    """A column for every key that any record has."""
     keys = dict.fromkeys(known)
     rows = []
     for ordinal, (fields, geometry) in enumerate(records, 1):
@@ -224,8 +225,7 @@ def _store(
             keys |= dict.fromkeys(fields)
             check_width(len(keys), limits)
         rows.append((ordinal, None, geometry, *map(_text, map(fields.get, keys))))
-    store_rows(con, len(keys), rows)
-    return usable_labels(list(keys), limits)
+    return raw_table(con, usable_labels(list(keys), limits), rows)
 
 
 def _text(value: Any) -> str | None:

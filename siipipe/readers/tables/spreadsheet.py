@@ -10,23 +10,17 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetMetadata,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetMetadata
 
 from siipipe.errors import SiipipeError
 from siipipe.fetch.contract import Limits
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.layers import BYTES_PER_VALUE, Layer
 from siipipe.readers.positions.coordinates import labelled_pairs
-from siipipe.readers.raw import Table, blank_positions, clean, store_rows, usable_labels
+from siipipe.readers.raw import RawReading, clean, raw_table, unlabelled_columns, usable_labels
 from siipipe.readers.tables.footer import drop_other_rows
-from siipipe.readers.tables.header import HEAD_ROWS, Row, check_header, header_cells, header_index
+from siipipe.readers.tables.header import HEAD_ROWS, Row, find_header, header_index
 from siipipe.sql import Connection
 
 
@@ -38,9 +32,9 @@ def workbook_layers(path: Path, options: ReadOptions) -> list[Layer]:
         return [
             _layer(book, about, kind, options)
             for about in book.sheets_metadata
-            if about.typ == SheetTypeEnum.WorkSheet
+            if about.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-    except (CalamineError, BadZipFile) as error:
+    except (calamine.CalamineError, BadZipFile) as error:
         raise SiipipeError(
             f"the file is not a readable workbook ({error}). It may be cut short or need a"
             " password. Download it again, or save it as XLSX or CSV."
@@ -67,24 +61,23 @@ def _layer(book: CalamineWorkbook, about: SheetMetadata, kind: str, options: Rea
         partial(_read_sheet, sheet=sheet, kind=kind, options=options),
         size=sheet.height * sheet.width * BYTES_PER_VALUE if head else 0,
         has_positions=bool(head and labelled_pairs(head[header_index(head)][1])),
-        is_hidden=about.visible != SheetVisibleEnum.Visible,
+        is_hidden=about.visible != calamine.SheetVisibleEnum.Visible,
     )
 
 
-def _read_sheet(con: Connection, sheet: CalamineSheet, kind: str, options: ReadOptions) -> Table:
+def _read_sheet(
+    con: Connection, sheet: CalamineSheet, kind: str, options: ReadOptions
+) -> RawReading:
     rows = _rows(sheet)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise SiipipeError(f"the sheet `{sheet.name}` is empty. Check the source and `layer`.")
-    index = header_index(head)
-    warnings = check_header(head, index, "row")
-    header = header_cells(head, index)
-    labels = usable_labels(header, options.limits)
+    index, header, warnings = find_header(head, "row")
     records = ([number, None, None, *cells] for number, cells in chain(head[index + 1 :], rows))
-    store_rows(con, len(labels), records)
+    table = raw_table(con, usable_labels(header, options.limits), records)
     if not options.as_published:
-        warnings += drop_other_rows(con, header, "row")
-    return Table(kind, labels, "row", unlabelled=blank_positions(header), warnings=warnings)
+        warnings += drop_other_rows(table, header, "row")
+    return RawReading(table, kind, "row", unlabelled=unlabelled_columns(header), warnings=warnings)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

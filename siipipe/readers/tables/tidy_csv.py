@@ -5,21 +5,23 @@ from pathlib import Path
 import duckdb
 
 from siipipe import sql
-from siipipe.readers.raw import RAW_TABLE
+from siipipe.readers.contract import numbered_fields
 from siipipe.sql import Connection
+from siipipe.table import Table, new_table
 
 _BLOCK_BYTES = 2**22
 # What `str.strip` removes.
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
-def store_tidy_rows(
-    con: Connection, path: Path, separator: str, header_line: int, width: int
-) -> bool:
-    """Make RAW_TABLE, if the file is UTF-8 and each line after the header is one whole row."""
+def read_tidy_rows(
+    con: Connection, path: Path, separator: str, header_line: int, labels: list[str]
+) -> Table | None:
+    """The raw table, if the file is UTF-8 and each line after the header is one whole row."""
     if any(mark in str(path) for mark in "*?["):  # DuckDB would take the name for a pattern
-        return False
-    names = [f"f{n}" for n in range(width)]
+        return None
+    fields = numbered_fields(labels)
+    names = fields.values()
     values = ", ".join(f"{_stripped(name)} AS {name}" for name in names)
     file = f"""read_csv(
         {sql.literal(path)}, auto_detect = false, header = false, skip = {header_line},
@@ -27,18 +29,19 @@ def store_tidy_rows(
         quote = '"', escape = '"', compression = 'none', hive_partitioning = false,
         buffer_size = {_BLOCK_BYTES})"""
     try:
-        con.execute(f"CREATE OR REPLACE TABLE {RAW_TABLE} AS SELECT {values} FROM {file}")
+        table = new_table(con, f"SELECT {values} FROM {file}")
     except duckdb.Error:
-        return False
-    if sql.scalar(con, f"SELECT count(*) FROM {RAW_TABLE}") != _count_lines(path) - header_line:
-        return False
+        return None
+    if table.count() != _count_lines(path) - header_line:
+        table.drop()
+        return None
     con.execute(f"""
-        ALTER TABLE {RAW_TABLE} ADD ordinal BIGINT;
-        ALTER TABLE {RAW_TABLE} ADD problem VARCHAR;
-        ALTER TABLE {RAW_TABLE} ADD geometry VARCHAR;
-        UPDATE {RAW_TABLE} SET ordinal = rowid + {header_line + 1};
-        DELETE FROM {RAW_TABLE} WHERE coalesce({", ".join(names)}) IS NULL""")
-    return True
+        ALTER TABLE {table} ADD ordinal BIGINT;
+        ALTER TABLE {table} ADD problem VARCHAR;
+        ALTER TABLE {table} ADD geometry VARCHAR;
+        UPDATE {table} SET ordinal = rowid + {header_line + 1};
+        DELETE FROM {table} WHERE coalesce({", ".join(names)}) IS NULL""")
+    return table.with_fields(fields)
 
 
 def _stripped(value: str) -> str:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from msgspec.structs import replace
 
@@ -28,3 +31,30 @@ def test_several_processes_read_what_one_does(tmp_path, monkeypatch):
     path.write_text(kml(rows)[:-30])
     with pytest.raises(SiipipeError, match="cut short"):
         table()
+
+
+SCRIPT = """
+import multiprocessing, os, pathlib
+from siipipe import sql
+from siipipe.readers.contract import ReadOptions
+from siipipe.readers.kml import parallel
+from siipipe.readers.reading import read_records
+
+def count():
+    with sql.connect() as con:
+        print(read_records(con, [pathlib.Path("doc.kml")], ReadOptions()).table.count(), flush=True)
+
+parallel.BYTES_PER_SHARE, os.cpu_count = 100, lambda: 2
+count()
+worker = multiprocessing.get_context("fork").Process(target=count)  # as Luigi starts one
+worker.start()
+worker.join()
+"""
+
+
+def test_a_script_needs_no_main_guard_and_may_fork(tmp_path):
+    (tmp_path / "doc.kml").write_text(kml(places(100)))
+    (tmp_path / "script.py").write_text(SCRIPT)
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "script.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("100\n100\n", "")

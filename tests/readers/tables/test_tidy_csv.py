@@ -40,7 +40,7 @@ def outcome(con, path):
 
 
 def test_both_routes_agree(tmp_path, monkeypatch):
-    chance, path, fast = random.Random(1), tmp_path / "t.csv", delimited.store_tidy_rows
+    chance, path, fast = random.Random(1), tmp_path / "t.csv", delimited.read_tidy_rows
     taken = []
 
     def recorded(*arguments):
@@ -57,8 +57,8 @@ def test_both_routes_agree(tmp_path, monkeypatch):
             title = chance.choice(["", "", "\ufeff", f"Chargers{end}{end}", f'"A{end}title"{end}'])
             text = title + end.join(map(",".join, rows)) + chance.choice(["", end, end * 2])
             path.write_bytes(text.encode())
-            monkeypatch.setattr(delimited, "store_tidy_rows", recorded)
+            monkeypatch.setattr(delimited, "read_tidy_rows", recorded)
             found = outcome(con, path)
-            monkeypatch.setattr(delimited, "store_tidy_rows", lambda *_: False)
+            monkeypatch.setattr(delimited, "read_tidy_rows", lambda *_: None)
             assert found == outcome(con, path), repr(text)
-    assert sum(taken) > 30
+    assert sum(map(bool, taken)) > 30
