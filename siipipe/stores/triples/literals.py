@@ -10,14 +10,22 @@ _XSD = "http://www.w3.org/2001/XMLSchema#"
 _WKT = "http://www.opengis.net/ont/geosparql#wktLiteral"
 _GEOMETRY = "http://www.openlinksw.com/schemas/virtrdf#Geometry"
 _TYPED = re.compile(r' "([^"\\\n]*)"\^\^<([^>]*)> \.$', re.MULTILINE)
+# Virtuoso keeps the points of this one property in single precision.
+_GEO_POINT = re.compile(r'(?<=wgs84_pos#geometry> "POINT)[^"]*')
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 def by_value(ntriples: str, *, rounded: bool = False) -> set[str]:
     """One spelling for each value: 1.50 is 1.5. If `rounded`, only what Virtuoso shows of it."""
+    if rounded:
+        ntriples = _TYPED.sub(_rounded, _GEO_POINT.sub(_single_precision, ntriples))
     store = Store()
-    store.load(_TYPED.sub(_rounded, ntriples) if rounded else ntriples, RdfFormat.N_TRIPLES)
+    store.load(ntriples, RdfFormat.N_TRIPLES)
     return {str(quad.triple) for quad in store}
+
+
+def _single_precision(point: re.Match[str]) -> str:
+    return _NUMBER.sub(lambda number: str(c_float(float(number[0])).value), point[0])
 
 
 def _rounded(literal: re.Match[str]) -> str:
