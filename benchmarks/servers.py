@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import luigi
 
 from benchmarks.placemarks import write_kmz
-from siipipe.runs.run import STEPS
+from siipipe.steps.chain import STEPS
 from tests.services.deployment import Deployment
 from tests.services.fixtures import TRIPLE_SERVERS, MySQLSchema, running, server_settings
 from tests.services.relay import relay

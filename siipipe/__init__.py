@@ -2,7 +2,12 @@
 
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from siipipe.errors import SiipipeError as SiipipeError
+
+if TYPE_CHECKING:
+    from siipipe.library import Workspace as Workspace
 
 # `luigi --module siipipe` finds the tasks here. Other commands are spared Luigi's import.
 if "luigi" in sys.modules:
@@ -10,7 +15,8 @@ if "luigi" in sys.modules:
 
 
 def __getattr__(name: str) -> Any:
-    """`from siipipe import LoadTriples`, for other people's Luigi code."""
+    """`Workspace` and the Luigi tasks are imported when they are asked for."""
     if name[:1].isupper():
-        return getattr(import_module("siipipe.tasks.chain"), name)
+        home = "siipipe.library" if name == "Workspace" else "siipipe.tasks.chain"
+        return getattr(import_module(home), name)
     raise AttributeError(f"module 'siipipe' has no attribute {name!r}")

@@ -102,19 +102,6 @@ def scalar(con: Connection, query: str) -> Any:
     return con.execute(query).fetchall()[0][0]
 
 
-def create_table(
-    con: Connection, name: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
-) -> None:
-    """Make a table of Python rows. They go through a file: `executemany` is 100 times slower.
-
-    A short row ends in NULLs.
-    """
-    path = scratch_folder(con) / "rows.jsonl"
-    longest = write_rows(path, rows)
-    con.execute(f"CREATE OR REPLACE TABLE {identifier(name)} AS {rows_sql(path, columns, longest)}")
-    path.unlink()
-
-
 def write_rows(path: Path, rows: Iterable[Sequence[Any]]) -> int:
     """Gives the longest line's length, by which DuckDB sizes its buffers."""
     import msgspec

@@ -2,11 +2,6 @@
 
 import atexit
 import gc
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
 
 
 def collect_garbage_rarely() -> None:
@@ -17,16 +12,3 @@ def collect_garbage_rarely() -> None:
     """
     gc.set_threshold(100_000, 20, 20)
     atexit.register(gc.freeze)
-
-
-@contextmanager
-def deferring_import(name: str) -> Iterator[None]:
-    """Whoever imports `name` in this block gets a stand-in, which imports it when first used."""
-    stand_in = ModuleType(name)
-    vars(stand_in)["__getattr__"] = lambda attribute: getattr(import_module(name), attribute)
-    is_deferred = sys.modules.setdefault(name, stand_in) is stand_in
-    try:
-        yield
-    finally:
-        if is_deferred:
-            del sys.modules[name]

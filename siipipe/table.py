@@ -1,6 +1,7 @@
 """Rows pass between the parts as DuckDB tables, so that no Python runs for each row."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
@@ -53,6 +54,15 @@ def table_of_rows(con: Connection, columns: dict[str, str], rows: Iterable[Seque
     table = new_table(con, sql.rows_sql(path, columns, sql.write_rows(path, rows)))
     path.unlink()
     return table
+
+
+@contextmanager
+def scratch_tables(con: Connection) -> Iterator[None]:
+    """The tables that are made in this block are dropped at its end."""
+    first = next(_numbers)
+    yield
+    for number in range(first + 1, next(_numbers)):
+        con.execute(f"DROP TABLE IF EXISTS table_{number}")
 
 
 def rows_of(con: Connection, query: str) -> list[Row]:

@@ -1,45 +1,43 @@
 """Gives keyed records their derived columns and their streets."""
 
-from siipipe.build.recipe import Setup
 from siipipe.build.streets import link_streets
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, find_problem
-from siipipe.sql import Connection, literal, scalar
+from siipipe.sql import literal, scalar
 from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
 from siipipe.streets.register import find_label
-from siipipe.table import Table
+from siipipe.table import Table, new_table
+from siipipe.workspace.recipe import Recipe
 
 
-def describe_records(semantics: Semantics, setup: Setup) -> list[Problem]:
-    """Make the table `edition`, from the source's table and `keys`."""
-    sheet, con = semantics.sheet, semantics.sheet.con
-    columns = semantics.columns()
-    con.execute(f"""
-        CREATE OR REPLACE VIEW described AS
-        SELECT ordinal, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())},
+def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, list[Problem]]:
+    """The records in the stored shape, each also with its `ordinal`."""
+    sheet, con = semantics.sheet, keys.con
+    columns = ", ".join(f"{sql} AS {name}" for name, sql in semantics.columns().items())
+    described = f"""(
+        SELECT ordinal, {columns},
             {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
             {sheet.edits_json(semantics.properties())} AS edits,
             {_town_code(semantics)} AS town_code
-        FROM {sheet.table};
-        CREATE OR REPLACE TABLE addresses AS
+        FROM {sheet.table}) AS described"""
+    addresses = f"""
         SELECT ordinal, fullAddress AS address, coalesce(city, town_code) AS town,
             lon::DOUBLE AS lon, lat::DOUBLE AS lat
-        FROM described SEMI JOIN keys USING (ordinal)""")
-    links = link_streets(Table(con, "addresses"), setup)
-    con.execute(f"""
-        CREATE OR REPLACE TABLE edition AS
-        SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
-            coalesce(city, {literal(setup.recipe.city)}) AS city,
-            coalesce(province, {literal(setup.recipe.province)}) AS province,
+        FROM {described} SEMI JOIN {keys} USING (ordinal)"""
+    links = link_streets(new_table(con, addresses), recipe)
+    records = new_table(
+        con,
+        f"""SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
+            coalesce(city, {literal(recipe.city)}) AS city,
+            coalesce(province, {literal(recipe.province)}) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
             coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,
             CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
             link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
             link.street_code AS cod_toponimo, link.street_name AS address_syn
-        FROM described JOIN keys USING (ordinal)
-        LEFT JOIN {links} AS link USING (ordinal)""")
-    con.execute(f"DROP TABLE {sheet.table}")
-    return _record_problems(con, links)
+        FROM {described} JOIN {keys} USING (ordinal) LEFT JOIN {links} AS link USING (ordinal)""",
+    )
+    return records, _record_problems(records, links)
 
 
 def _town_code(semantics: Semantics) -> str:
@@ -49,7 +47,7 @@ def _town_code(semantics: Semantics) -> str:
         return "NULL"
     sheet = semantics.sheet
     code = f"nullif(regexp_extract({sheet.values[label]}, '^([A-Z][0-9]{{3}}|[0-9]{{4,6}})$'), '')"
-    has_several = scalar(sheet.con, f"SELECT min({code}) <> max({code}) FROM {sheet.table}")
+    has_several = scalar(sheet.table.con, f"SELECT min({code}) <> max({code}) FROM {sheet.table}")
     return code if has_several else "NULL"
 
 
@@ -59,8 +57,9 @@ _UNLINKED = {
 }
 
 
-def _record_problems(con: Connection, street_links: Table) -> list[Problem]:
-    records = "SELECT ordinal, concat_ws(' ', key, fullAddress, city) AS example FROM edition"
+def _record_problems(table: Table, street_links: Table) -> list[Problem]:
+    con = table.con
+    records = f"SELECT ordinal, concat_ws(' ', key, fullAddress, city) AS example FROM {table}"
     problems = find_problem(con, "records with no position", f"{records} WHERE lon IS NULL")
     for what, reasons in _UNLINKED.items():
         links = f"FROM {street_links} WHERE reason IN ({', '.join(map(literal, reasons))})"

@@ -1,19 +1,18 @@
 """From a download's files to a table of keyed records in the stored shape."""
 
-import re
 import shutil
 from pathlib import Path
 from tempfile import mkdtemp
 
 import msgspec
 
-from siipipe.build.derived import describe_records
-from siipipe.build.recipe import Setup
-from siipipe.readers.contract import Reading, ReadOptions
+from siipipe.build.derived import derive
+from siipipe.readers.archive import unpack
+from siipipe.readers.contract import Reading
+from siipipe.readers.reading import read_records
 from siipipe.records.corrections import apply_corrections, read_corrections
-from siipipe.records.flat import field_columns
 from siipipe.records.guard import Outline
-from siipipe.records.identity import keys
+from siipipe.records.identity.keys import Keys, declare_keys, declared_key_sql, infer_keys
 from siipipe.records.labels import find_label, require_label
 from siipipe.records.meaning.categories import Category, category_of, read_categories
 from siipipe.records.meaning.semantics import Semantics
@@ -26,13 +25,16 @@ from siipipe.records.sheet import (
     keep_where,
     open_sheet,
 )
-from siipipe.records.stored import last_rows_sql, overlaid_sql
+from siipipe.records.stored import StoredRecords
 from siipipe.records.templates import template_fields
-from siipipe.sql import Connection, scalar, scratch_folder
-from siipipe.workspace.versions import Download, Edition, newest_edition
+from siipipe.sql import scratch_folder
+from siipipe.table import Table, new_view
+from siipipe.workspace.recipe import Recipe
+from siipipe.workspace.versions import Download
 
 
-class Shaped(msgspec.Struct, frozen=True):
+class Records(msgspec.Struct, frozen=True):
+    table: Table
     labels: list[str]
     computed: list[str]
     outline: Outline
@@ -40,62 +42,123 @@ class Shaped(msgspec.Struct, frozen=True):
     warnings: list[str]
 
 
-def recall_records(con: Connection, history: list[Edition]) -> None:
-    """Make `earlier`, every record's last state, and `previous`, those that are live."""
-    paths = [edition.changes for edition in history]
-    con.execute(f"""
-        CREATE TABLE later_rows AS {last_rows_sql(paths[1:])};
-        CREATE VIEW earlier AS {overlaid_sql(paths[:1], "FROM later_rows")};
-        CREATE VIEW previous AS FROM earlier WHERE change <> 'removed'""")
+def records_of_members(
+    members: list[Path], download: Download, recipe: Recipe, earlier: StoredRecords
+) -> Records:
+    source = read_records(earlier.every.con, members, recipe.read_options)
+    records = build_records(source, download.published_name, recipe, earlier)
+    source.table.drop()
+    return records
 
 
-def read_options(setup: Setup) -> ReadOptions:
-    own, limits = setup.settings, setup.process.workspace.settings.limits
-    return ReadOptions(own.crs, own.layer, own.lon, own.lat, own.encoding, limits)
+def records_of_download(
+    path: Path, download: Download, recipe: Recipe, earlier: StoredRecords
+) -> Records:
+    """For a download that is kept somewhere, and is not unpacked."""
+    folder = Path(mkdtemp(dir=scratch_folder(earlier.every.con)))
+    copy = Path(shutil.copyfile(path, folder / download.file))
+    members = unpack(copy, folder / "members", recipe.read_options.limits)
+    return records_of_members(members, download, recipe, earlier)
 
 
-def shape_records(
-    con: Connection,
-    setup: Setup,
-    members: list[Path],
-    published_name: str,
-    newest: Edition | None,
-) -> Shaped:
-    """Make the table `edition`. Call `recall_records` first."""
-    from siipipe.readers.reading import read_records
-
-    reading = read_records(con, members, read_options(setup))
-    problems: list[Problem] = []
-    if setup.settings.transform:
-        from siipipe.build.transform import apply_transform
-
-        root = setup.process.workspace.root
-        reading, problems = apply_transform(con, reading, root, setup.settings.transform)
-    earlier_labels = newest.manifest.labels if newest else []
-    sheet = open_sheet(
-        con, reading.table.name, reading.labels, _dropped(setup, reading), earlier_labels
-    )
-    problems += _reshape(sheet, setup)
-    filled = sheet.fill_counts()
-    categories = category_table(setup)
-    kind = category_of([published_name, setup.process.name, reading.title or ""], categories)
-    usable = [label for label in sheet.labels if filled[label] and label not in reading.generated]
-    semantics = Semantics(sheet, setup.settings, categories, kind, usable)
-    problems += _assign_keys(semantics, setup, reading.positional)
-    problems += _correct(sheet, setup)
-    problems += describe_records(semantics, setup)
-    outline = Outline(
-        scalar(con, "SELECT count(*) FROM edition"), filled, _mapped(semantics, setup)
-    )
-    problems += _field_news(sheet, earlier_labels, outline.mapped)
-    return Shaped(
+def build_records(
+    source: Reading, published_name: str, recipe: Recipe, earlier: StoredRecords
+) -> Records:
+    source, problems = _transformed(source, recipe)
+    sheet = open_sheet(source.table, _dropped(recipe, source), earlier.labels)
+    problems += _reshape(sheet, recipe)
+    filled, categories = sheet.fill_counts(), category_table(recipe)
+    kind = category_of([published_name, recipe.process.name, source.title or ""], categories)
+    usable = [label for label in sheet.labels if filled[label] and label not in source.generated]
+    semantics = Semantics(sheet, recipe.settings, categories, kind, usable)
+    keys = _assign_keys(semantics, earlier, source.positional)
+    problems += keys.problems + _correct(sheet, keys.table, recipe)
+    table, faults = derive(semantics, keys.table, recipe)
+    outline = Outline(table.count(), filled, _mapped(semantics, recipe))
+    computed = [label for label in sheet.labels if label not in sheet.published]
+    return Records(
+        table,
         labels=list(sheet.published),
-        computed=[label for label in sheet.labels if label not in sheet.published]
-        + list(semantics.properties()),
+        computed=[*computed, *semantics.properties()],
         outline=outline,
-        problems=problems,
-        warnings=[*reading.warnings, *semantics.doubts()],
+        problems=problems + faults + _field_news(sheet, earlier.labels, outline.mapped),
+        warnings=[*source.warnings, *semantics.doubts()],
     )
+
+
+def category_table(recipe: Recipe) -> dict[str, Category]:
+    table: dict[str, Category] = {}
+    for role in ("known_categories", "own_categories"):
+        table |= read_categories(recipe.text(role), str(recipe.paths.get(role)))
+    return table
+
+
+def _transformed(source: Reading, recipe: Recipe) -> tuple[Reading, list[Problem]]:
+    if not recipe.settings.transform:
+        return source, []
+    from siipipe.build.transform import apply_transform
+
+    return apply_transform(source, recipe.process.workspace.root, recipe.settings.transform)
+
+
+def _dropped(recipe: Recipe, source: Reading) -> list[str]:
+    """Ignored fields, and generated ones that neither the process file nor the model asks for."""
+    settings = recipe.settings
+    asked = [*settings.key, *(settings.notes or [])]
+    asked += [label for template in settings.templates() for label in template_fields(template)]
+    unasked = [
+        label
+        for label in source.generated
+        if not any(find_label(wanted, source.labels) == label for wanted in asked)
+        and (label == "name" or not recipe.model_reads(label))
+    ]
+    return [*settings.ignore, *unasked]
+
+
+def _reshape(sheet: Sheet, recipe: Recipe) -> list[Problem]:
+    blank_placeholders(sheet, recipe.settings.missing)
+    compute_fields(sheet, recipe.settings.fields)
+    problems = keep_where(sheet, recipe.settings.where) if recipe.settings.where else []
+    records = f"SELECT ordinal, concat_ws(': ', place, problem) AS example FROM {sheet.table}"
+    # A missing position is reported later, unless a correction or the register supplies one.
+    faulty = f"{records} WHERE problem NOT LIKE '%has no position'"
+    return problems + find_problem(sheet.table.con, "faulty records", faulty)
+
+
+def _assign_keys(semantics: Semantics, earlier: StoredRecords, positional: list[str]) -> Keys:
+    sheet, key = semantics.sheet, semantics.rules.key
+    declared = declared_key_sql([semantics.render(f"{{{label}}}", "key") for label in key])
+    incoming = new_view(
+        sheet.table.con,
+        f"""SELECT ordinal, place, {sheet.source_columns()}, {declared} AS declared_key,
+            CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
+        FROM {sheet.table}""",
+    )
+    if key:
+        return declare_keys(incoming, key)
+    kept_spellings = [find_label(label, sheet.values) or label for label in positional]
+    return infer_keys(incoming, earlier.every, kept_spellings)
+
+
+def _correct(sheet: Sheet, keys: Table, recipe: Recipe) -> list[Problem]:
+    corrections = read_corrections(recipe.text("corrections"), str(recipe.paths.get("corrections")))
+    if not corrections:
+        return []
+    problems = apply_corrections(sheet, keys, corrections)
+    # Computed again, from the corrected values. One that replaces a source field cannot run twice.
+    fields = recipe.settings.fields
+    compute_fields(
+        sheet, {label: fields[label] for label in fields if not find_label(label, sheet.published)}
+    )
+    return problems
+
+
+def _mapped(semantics: Semantics, recipe: Recipe) -> list[str]:
+    """The fields that the key or the graph depends on."""
+    labels = semantics.sheet.labels
+    in_iri = {require_label(label, labels, "iri") for label in template_fields(recipe.settings.iri)}
+    used = semantics.used | in_iri
+    return [label for label in semantics.sheet.values if label in used or recipe.model_reads(label)]
 
 
 def _field_news(sheet: Sheet, earlier: list[str], mapped: list[str]) -> list[Problem]:
@@ -105,89 +168,3 @@ def _field_news(sheet: Sheet, earlier: list[str], mapped: list[str]) -> list[Pro
         *listed_problem("new fields", new),
         *listed_problem("fields that are used, but that the source no longer has", gone),
     ]
-
-
-def shape_download(con: Connection, setup: Setup, path: Path, record: Download) -> Shaped:
-    """Like `shape_records`, for a download that is kept somewhere."""
-    from siipipe.readers.archive import unpack
-
-    folder = Path(mkdtemp(dir=scratch_folder(con)))
-    copy = Path(shutil.copyfile(path, folder / record.file))
-    members = unpack(copy, folder / "members", setup.process.workspace.settings.limits)
-    return shape_records(con, setup, members, record.published_name, newest_edition(setup.process))
-
-
-def category_table(setup: Setup) -> dict[str, Category]:
-    table: dict[str, Category] = {}
-    for role in ("known_categories", "own_categories"):
-        table |= read_categories(setup.text(role), str(setup.paths.get(role)))
-    return table
-
-
-def _dropped(setup: Setup, reading: Reading) -> list[str]:
-    """Ignored fields, and generated ones that neither the process file nor the model asks for."""
-    settings = setup.settings
-    asked = [*settings.key, *(settings.notes or [])]
-    asked += [label for template in settings.templates() for label in template_fields(template)]
-    unasked = [
-        label
-        for label in reading.generated
-        if not any(find_label(wanted, reading.labels) == label for wanted in asked)
-        and (label == "name" or not _model_reads(setup, label))
-    ]
-    return [*settings.ignore, *unasked]
-
-
-def _model_reads(setup: Setup, label: str) -> bool:
-    column = re.escape(field_columns([label])[label])
-    return bool(re.search(rf'\{{{column}\}}|column\s+"{column}"', setup.text("model"), re.I))
-
-
-def _mapped(semantics: Semantics, setup: Setup) -> list[str]:
-    for label in template_fields(setup.settings.iri):
-        semantics.used.add(require_label(label, semantics.sheet.labels, "iri"))
-    return [
-        label
-        for label in semantics.sheet.values
-        if label in semantics.used or _model_reads(setup, label)
-    ]
-
-
-def _reshape(sheet: Sheet, setup: Setup) -> list[Problem]:
-    blank_placeholders(sheet, setup.settings.missing)
-    compute_fields(sheet, setup.settings.fields)
-    problems = keep_where(sheet, setup.settings.where) if setup.settings.where else []
-    records = f"SELECT ordinal, concat_ws(': ', place, problem) AS example FROM {sheet.table}"
-    # A missing position is reported later, unless a correction or the register supplies one.
-    return problems + find_problem(
-        sheet.con, "faulty records", f"{records} WHERE problem NOT LIKE '%has no position'"
-    )
-
-
-def _assign_keys(semantics: Semantics, setup: Setup, positional: list[str]) -> list[Problem]:
-    sheet, key = semantics.sheet, setup.settings.key
-    declared = [semantics.render(f"{{{label}}}", "key") for label in key]
-    sheet.con.execute(f"""
-        CREATE OR REPLACE VIEW incoming AS
-        SELECT ordinal, place, {sheet.source_columns()},
-            {keys.declared_key_sql(declared)} AS declared_key,
-            CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
-        FROM {sheet.table}""")
-    if key:
-        return keys.declare_keys(sheet.con, key)
-    return keys.infer_keys(
-        sheet.con, [find_label(label, sheet.values) or label for label in positional]
-    )
-
-
-def _correct(sheet: Sheet, setup: Setup) -> list[Problem]:
-    corrections = read_corrections(setup.text("corrections"), str(setup.paths.get("corrections")))
-    if not corrections:
-        return []
-    problems = apply_corrections(sheet, corrections)
-    # Again, from the corrected values. One that replaces its own input has been applied already.
-    fields = setup.settings.fields
-    compute_fields(
-        sheet, {label: fields[label] for label in fields if not find_label(label, sheet.published)}
-    )
-    return problems

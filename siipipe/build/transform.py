@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from siipipe.errors import SiipipeError
 from siipipe.readers.contract import READ_COLUMNS, Reading, numbered_fields
 from siipipe.records.problems import Problem, listed_problem
-from siipipe.sql import Connection
 from siipipe.table import table_of_rows
 
 Record = dict[str, Any]
@@ -35,10 +34,9 @@ def module_path(root: Path, transform: str) -> Path:
     return Path(spec.origin)
 
 
-def apply_transform(
-    con: Connection, reading: Reading, root: Path, transform: str
-) -> tuple[Reading, list[Problem]]:
+def apply_transform(reading: Reading, root: Path, transform: str) -> tuple[Reading, list[Problem]]:
     """The function takes a record as `inspect --json` shows it, and returns one, or None."""
+    con = reading.table.con
     rows = con.execute(f"SELECT * FROM {reading.table} ORDER BY ordinal")
     names = [column[0] for column in rows.description]
     labels = dict.fromkeys(reading.labels)

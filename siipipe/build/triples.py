@@ -1,85 +1,59 @@
-"""A process's model, and running it on a table."""
-
-from __future__ import annotations
+"""A process's model, and running it on records."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from siipipe import files
-from siipipe.build.recipe import Recipe, kept_recipe
+from siipipe.build.staging import DEPRECATED_COLUMN, iri_over_columns, staging_rows
+from siipipe.mapping.engine import GraphReport, write_graph
+from siipipe.mapping.model import template
+from siipipe.mapping.model.reader import read_model
 from siipipe.prefixes import expand
 from siipipe.records.flat import REMOVED_COLUMN
-from siipipe.sql import Connection
-from siipipe.steps import stage
-from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import Edition
-
-if TYPE_CHECKING:
-    from siipipe.mapping.engine import GraphReport
+from siipipe.records.meaning.semantics import property_label
+from siipipe.table import Table, new_table
+from siipipe.workspace.history import History
+from siipipe.workspace.recipe import Recipe
 
 
-def process_model(process: Process, recipe: Recipe, text: str, labels: list[str]) -> str:
-    """The model for this process, with what its process file adds."""
-    from siipipe.mapping.model import template
-    from siipipe.mapping.model.reader import read_model
-    from siipipe.records.meaning.semantics import property_label
-
-    settings, name = recipe.settings, recipe.ingredients["model"].name
-    iri = stage.iri_over_columns(settings.iri, labels) if settings.iri else None
-    text = template.instantiate(text, process.name, iri)
+def process_model(recipe: Recipe, labels: list[str]) -> str:
+    """The model's text for this process, with what its process file adds."""
+    settings = recipe.settings
+    iri = iri_over_columns(settings.iri, labels) if settings.iri else None
+    text = template.instantiate(recipe.text("model"), recipe.process.name, iri)
     objects: list[tuple[str, str, str | None]] = [
         (expand(predicate), property_label(predicate), None) for predicate in settings.properties
     ]
     if settings.on_delete == "deprecate":
-        objects.append((expand("owl:deprecated"), stage.DEPRECATED_COLUMN, expand("xsd:boolean")))
+        objects.append((expand("owl:deprecated"), DEPRECATED_COLUMN, expand("xsd:boolean")))
         objects.append((expand("prov:invalidatedAtTime"), REMOVED_COLUMN, expand("xsd:dateTime")))
     if not objects:
         return text
-    read_model(text, name)  # its own faults get the engine's messages
+    name = recipe.model.name  # parsed first, so that its own faults get the engine's messages
     return text + template.extra_map(template.service_template(text, name, iri), objects)
 
 
-def map_stored(
-    con: Connection,
-    process: Process,
-    recipe: Recipe,
-    template: str,
-    labels: list[str],
-    history: list[Edition],
-    out: Path,
-) -> GraphReport:
-    """Map the table `stored` in memory, passing the stores by."""
-    stage.make_staging_view(con, recipe, labels, history)
-    con.execute("CREATE OR REPLACE TABLE in_memory AS FROM to_stage")
-    model = process_model(process, recipe, template, labels)
-    return map_table(con, "in_memory", process, recipe, model, out)
-
-
-def map_version(con: Connection, process: Process, history: list[Edition], out: Path) -> None:
-    """Map the table `stored` by the recipe of the last of these versions."""
-    recipe, labels = kept_recipe(history[-1]), history[-1].manifest.all_labels
-    map_stored(con, process, recipe, kept_template(process, recipe), labels, history, out)
-
-
-def kept_template(process: Process, recipe: Recipe) -> str:
-    return files.read_text(process.workspace.ingredients / recipe.ingredients["model"].sha256)
-
-
-def map_table(
-    con: Connection, table: str, process: Process, recipe: Recipe, model: str, out: Path
-) -> GraphReport:
-    from siipipe.mapping.engine import write_graph
-    from siipipe.mapping.model.reader import read_model
-
+def map_staged(staged: Table, recipe: Recipe, model: str, out: Path) -> GraphReport:
     return write_graph(
-        con,
         read_model(model, recipe.ingredients["model"].name),
-        table,
+        staged,
         out,
         base_iri=recipe.base_iri,
-        table_aliases=[process.name, "X", "staging"],
+        table_aliases=[recipe.process.name, "X", "staging"],
         key_column="FinalKey",
     )
+
+
+def map_stored(
+    stored: Table, recipe: Recipe, labels: list[str], history: History, out: Path
+) -> GraphReport:
+    """Map records of the stored shape in memory, without the record store or the database."""
+    staged = new_table(stored.con, f"FROM {staging_rows(stored, recipe, labels, history)}")
+    return map_staged(staged, recipe, process_model(recipe, labels), out)
+
+
+def map_version(stored: Table, history: History, out: Path) -> None:
+    """The same, by the recipe of the history's newest version."""
+    recipe = Recipe.of_version(history.process, history.newest)
+    map_stored(stored, recipe, history.newest.manifest.all_labels, history, out)
 
 
 _STREETS_MODEL = f"""
@@ -90,19 +64,13 @@ _STREETS_MODEL = f"""
                                rr:objectMap [ rr:column "address_syn" ] ] ."""
 
 
-def write_street_names(con: Connection, recipe: Recipe, out: Path) -> None:
-    from siipipe.mapping.engine import write_graph
-    from siipipe.mapping.model.reader import read_model
-
+def write_street_names(staged: Table, recipe: Recipe, out: Path) -> None:
     if "register" not in recipe.ingredients:
         out.touch()
         return
-    con.execute("CREATE TABLE streets AS SELECT DISTINCT cod_toponimo, address_syn FROM staged")
-    model = read_model(_STREETS_MODEL, "the streets graph")
     write_graph(
-        con,
-        model,
-        "streets",
+        read_model(_STREETS_MODEL, "the streets graph"),
+        new_table(staged.con, f"SELECT DISTINCT cod_toponimo, address_syn FROM {staged}"),
         out,
         base_iri=recipe.base_iri,
         table_aliases=["streets"],

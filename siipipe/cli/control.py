@@ -1,56 +1,37 @@
-"""What an operator decides or repairs."""
+"""What an operator decides, checks or repairs."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from siipipe.cli.output import AsJson, Name, Names, print_json, say, show
+from siipipe.cli.output import AsJson, Name, Names, city, print_json, say, show
 from siipipe.errors import SiipipeError
 from siipipe.wording import counted
-
-if TYPE_CHECKING:
-    from siipipe.workspace.layout import Process
-
-
-def _process(name: str) -> "Process":
-    from siipipe.workspace.layout import open_workspace
-
-    return open_workspace().known_process(name)
 
 
 def approve(name: Name) -> None:
     """Accept the records that the guard held back. The next run loads them."""
-    from siipipe.operations.control import decide
-
-    manifest = decide.approve(_process(name))
+    manifest = city().approve(name)
     show(f"{name}: approved {counted(manifest.outline.records, 'record')} ({manifest.counts})")
     say(f"Next: siipipe run {name}")
 
 
 def hold(name: Name) -> None:
     """Keep making a process's triples, but do not load them."""
-    from siipipe.operations.control import decide
-
-    decide.hold(_process(name))
+    city().hold(name)
     show(f"{name}: on hold until `siipipe release {name}`")
 
 
 def release(name: Name) -> None:
     """End a hold, and load the net change."""
-    from siipipe.operations.control import decide
-
-    show(f"{name}: {decide.release(_process(name))}")
+    result = city().release(name)
+    show(f"{name}: released; {result.summary}" if result else f"{name}: was not on hold")
 
 
 def verify(names: Names = None, as_json: AsJson = False) -> None:
     """Check the files, the record store and the triple store against each other."""
-    from siipipe.operations.control import verify as verification
-    from siipipe.workspace.layout import open_workspace
-
-    workspace = open_workspace()
-    found = {process.name: verification.verify(process) for process in workspace.choose(names)}
-    if not names:
-        found["shared graphs"] = verification.verify_shared_graphs(workspace)
+    found = city().verify(*names or [])
     if as_json:
         print_json(found)
     else:
@@ -63,13 +44,10 @@ def verify(names: Names = None, as_json: AsJson = False) -> None:
 
 def reload(names: Names = None) -> None:
     """Rebuild the record store and the graphs from the dated folders."""
-    from siipipe.operations.control.repair import catch_up
-    from siipipe.workspace.layout import open_workspace
-
-    has_failed = False
-    for process in open_workspace().choose(names):
+    workspace, has_failed = city(), False
+    for process in workspace.folder.choose(names):
         try:
-            show(f"{process.name}: {catch_up(process, rebuild=True)}")
+            show(f"{process.name}: {workspace.reload(process.name).summary}")
         except SiipipeError as error:
             say(f"{process.name}: FAILED: {error}")
             has_failed = True
@@ -79,15 +57,44 @@ def reload(names: Names = None) -> None:
 def rollback(
     name: Name, version: Annotated[str, typer.Argument(help="As `history` lists it.")]
 ) -> None:
-    """Go back to an old version's records, until a different edition arrives."""
-    from siipipe.operations.control import repair
-
-    show(f"{name}: {repair.rollback(_process(name), version)}")
+    """Go back to an old version's records, until a different download arrives."""
+    show(f"{name}: {city().rollback(name, version).summary}")
 
 
 def remove(name: Name) -> None:
     """Retract a process's graph and disable it. Its history stays."""
-    from siipipe.operations.control import repair
-
-    repair.remove(_process(name))
+    city().remove(name)
     show(f"{name}: graph retracted. To bring it back, set `enabled = true` and run it.")
+
+
+def load(
+    folder: Annotated[Path, typer.Argument(help="Its subfolders are read too.")],
+    graph: Annotated[
+        str | None,
+        typer.Option(help="An IRI, or a name under base_iri. The default is Files/<folder name>."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load a folder of RDF files, such as an ontology. An unchanged one is not sent again."""
+    report = city().load(folder, graph)
+    if as_json:
+        print_json(report._asdict())
+        return
+    for name in report.skipped:
+        say(f"Skipped, as not RDF: {name}")
+    say(f"Files read: {len(report.read)}")
+    for name, outcome in report.graphs.items():
+        show(f"<{name}> {outcome}")
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the process files, the stores and the scheduler. Exits 1 if any needs fixing."""
+    findings = city().doctor()
+    if as_json:
+        print_json([found._asdict() for found in findings])
+    else:
+        for part, ok, message in findings:
+            for line in message.split("\n"):
+                show(f"{'ok' if ok else 'FAILED':<8}{part:<11}{line}")
+    if not all(found.ok for found in findings):
+        raise typer.Exit(1)

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from siipipe.cli.output import AsJson, Name, print_columns, print_json, say, show
-from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.cli.output import AsJson, Name, city, print_columns, print_json, say, show
 
 _SIGNS = {"added": "+", "modified": "~", "removed": "-"}
 _LONGEST_VALUE = 200
@@ -23,19 +22,12 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show the last version's changes, or those between two versions, field by field."""
-    from siipipe.workspace.history import difference, held_history, history_until
-    from siipipe.workspace.layout import open_workspace
-
-    process = open_workspace().known_process(name)
-    after = held_history(process) if held else history_until(process, end)
-    before = history_until(process, start) if start else after[:-1]
-    changes = difference(before, after)
+    found = city().diff(name, start, end, held=held)
     if as_json:
-        return print_json(
-            {"from": before[-1].name if before else None, "to": after[-1].name} | changes
-        )
+        return print_json(found)
+    changes = {change: found[change] for change in _SIGNS}
     counts = ", ".join(f"{len(records)} {change}" for change, records in changes.items())
-    show(f"{before[-1].name if before else 'nothing'} → {after[-1].name}: {counts}")
+    show(f"{found['from'] or 'nothing'} → {found['to']}: {counts}")
     for change, records in changes.items():
         for record in records:
             _print_record(f"{_SIGNS[change]} {record['key']}", record)
@@ -66,11 +58,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List a process's versions, or show one record's life."""
-    from siipipe.workspace.history import record_life, version_rows
-    from siipipe.workspace.layout import open_workspace
-
-    process = open_workspace().known_process(name)
-    rows = record_life(process, key) if key else version_rows(process)
+    rows = city().history(name, key) if key else city().versions(name)
     if as_json:
         print_json(rows)
     elif key:
@@ -93,18 +81,4 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a file.")] = None,
 ) -> None:
     """Print a process's data as it was at any time."""
-    from siipipe import files
-    from siipipe.operations.reading import export as exporting
-    from siipipe.workspace.layout import open_workspace
-
-    process = open_workspace().known_process(name)
-    chosen = (file_format or (output.suffix[1:] if output else "") or "turtle").lower()
-    chosen = {"ttl": "turtle", "nt": "turtle", "json": "geojson"}.get(chosen, chosen)
-    if chosen not in exporting.MEDIA_TYPES:
-        raise SiipipeError(
-            f"There is no format `{chosen}`. {did_you_mean(chosen, exporting.MEDIA_TYPES)}"
-        )
-    if not output:
-        return exporting.export(process, as_of, chosen, sys.stdout.buffer)
-    with files.replacing(output.absolute()) as partial, partial.open("wb") as file:
-        return exporting.export(process, as_of, chosen, file)
+    city().export(name, output or sys.stdout.buffer, file_format or "", as_of)

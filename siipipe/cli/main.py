@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from siipipe.cli import control, doctor, history, inspect, load, reports, running, setup, streets
+from siipipe.cli import control, history, inspect, reports, running, setup, streets
 from siipipe.cli.map import map_command
 from siipipe.cli.serve import serve
 from siipipe.errors import SiipipeError, explained
@@ -40,8 +40,8 @@ for command in (
     control.reload,
     control.rollback,
     control.remove,
-    load.load,
-    doctor.doctor,
+    control.load,
+    control.doctor,
     serve,
 ):
     app.command()(command)

@@ -1,14 +1,23 @@
-"""Printing. Results go to standard output, and messages to standard error."""
+"""What the commands share. Results go to standard output, and messages to standard error."""
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from siipipe.library import Workspace
 
 Name = Annotated[str, typer.Argument(help="The process.")]
 Names = Annotated[list[str] | None, typer.Argument(help="The processes; all, if none is given.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def city() -> "Workspace":
+    from siipipe.library import Workspace
+
+    return Workspace()
 
 
 def one_line(text: object) -> str:

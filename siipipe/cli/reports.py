@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siipipe.cli.output import AsJson, Names, print_columns, print_json, say, short_time, show
+from siipipe.cli.output import AsJson, Names, city, print_columns, print_json, say, short_time, show
 
 if TYPE_CHECKING:
     from siipipe.operations.reading.status import Status
 
 
 def status(names: Names = None, as_json: AsJson = False) -> None:
-    """Show how each process is doing. Exits 1 if one is failed, held by the guard or stale."""
-    from siipipe.operations.reading.status import NEEDS_ATTENTION, statuses
-    from siipipe.workspace.layout import open_workspace
+    """Show how each process is doing. Exits 1 if one is failed, held back or stale."""
+    from siipipe.operations.reading.status import NEEDS_ATTENTION
 
-    workspace = open_workspace()
-    found = statuses(workspace, workspace.choose(names))
+    found = city().status(*names or [])
     if as_json:
         print_json(found)
     elif found:
@@ -50,15 +48,7 @@ def errors(
     as_json: AsJson = False,
 ) -> None:
     """List the failures, oldest first."""
-    from siipipe.operations.reading.status import error_rows
-    from siipipe.workspace.layout import open_workspace
-
-    workspace = open_workspace()
-    rows, outage = error_rows(workspace, name)
-    if name and not rows:
-        workspace.known_process(name)
-    if outage:
-        say(f"Only the errors that wait for the database are shown. {outage}")
+    rows = city().errors(name)
     if as_json:
         return print_json(rows)
     for row in rows:
@@ -81,14 +71,11 @@ def query(
     import shutil
     from tempfile import TemporaryFile
 
-    from siipipe.operations.reading.query import write_answer
-    from siipipe.workspace.layout import open_workspace
-
     text = sys.stdin.read() if sparql == "-" else sparql
     media_type = "application/sparql-results+json" if as_json else "text/csv"
     # Through a file, so that a slow reader of the output does not keep the store from the runs.
     with TemporaryFile() as answer:
-        is_graph = write_answer(open_workspace(), text, answer, media_type)
+        is_graph = city().write_answer(text, answer, media_type)
         answer.seek(0)
         if is_graph or as_json or not sys.stdout.isatty():
             shutil.copyfileobj(answer, sys.stdout.buffer)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siipipe.cli.output import AsJson, Name, print_json, say, show
+from siipipe.cli.output import AsJson, Name, city, print_json, say, show
 from siipipe.errors import SiipipeError
 
 if TYPE_CHECKING:
-    from siipipe.runs.run import Run
-    from siipipe.workspace.layout import WorkspaceFolder
+    from siipipe.steps.result import RunResult
 
 
 def run(
@@ -30,65 +28,32 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Bring processes from their sources to the triple store."""
-    from siipipe.runs.recovery import claimed_run_id
-    from siipipe.runs.run import Run
-    from siipipe.workspace.layout import open_workspace
-
-    workspace = open_workspace()
-    chosen = _choose(workspace, names or [], every, due)
-    from siipipe.tasks.launch import run_processes
-
-    # The results below say what Luigi's log would.
-    logging.getLogger("siipipe.tasks").disabled = True
-    with claimed_run_id(workspace) as run_id:
-        with _reporter(len(chosen), has_bar=workers == 1, is_quiet=as_json) as on_step:
-            run_processes(run_id, chosen, offline=offline, workers=workers, on_step=on_step)
-        runs = [Run(workspace.process(name), run_id) for name in chosen]
-        failures = {run.process.name: run.failure() for run in runs}
-        if as_json:
-            print_json(
-                [
-                    {
-                        "process": run.process.name,
-                        "result": run.summary(),
-                        "error": failures[run.process.name],
-                    }
-                    for run in runs
-                ]
-            )
-    failed = [name for name, failure in failures.items() if failure]
+    if bool(names) + every + due != 1:
+        raise SiipipeError("Say what to run: one or more names, --all, or --due.")
+    workspace = city()
+    chosen = list(dict.fromkeys(names or (workspace.due() if due else workspace.processes())))
+    with _reporter(len(chosen), has_bar=workers == 1, is_quiet=as_json) as report:
+        results = workspace.run_many(chosen, offline=offline, workers=workers, on_progress=report)
+    if as_json:
+        print_json(
+            [
+                {"process": one.process, "result": one.summary, "error": one.failure}
+                for one in results
+            ]
+        )
+    failed = [result.process for result in results if result.failure]
     if failed and (len(chosen) > 1 or workers > 1):
         say(f"Failed: {', '.join(failed)}. `siipipe errors` has the causes.")
     raise typer.Exit(int(bool(failed)))
 
 
-def _choose(workspace: WorkspaceFolder, names: list[str], every: bool, due: bool) -> list[str]:
-    if bool(names) + every + due != 1:
-        raise SiipipeError("Say what to run: one or more names, --all, or --due.")
-    if names:
-        return [workspace.known_process(name).name for name in dict.fromkeys(names)]
-    if every:
-        return workspace.process_names()
-    from siipipe.operations.reading.status import statuses
-    from siipipe.workspace.versions import iso_time
-
-    processes = [workspace.process(name) for name in workspace.process_names()]
-    found, now = statuses(workspace, processes), iso_time()
-    return [status.process for status in found if status.is_due(now)]
-
-
 @contextmanager
-def _reporter(
-    count: int, has_bar: bool, is_quiet: bool
-) -> Iterator[Callable[[Run, str, BaseException | None], None]]:
-    from siipipe.runs.failures import describe
-    from siipipe.runs.run import STEPS
-
-    def report(run: Run, step: str, error: BaseException | None) -> None:
-        if error:
-            say(f"{run.process.name}: FAILED at {step}: {describe(error)}")
-        elif step == "Loaded" and not is_quiet:
-            show(f"{run.process.name}: {run.summary()}")
+def _reporter(count: int, has_bar: bool, is_quiet: bool) -> Iterator[Callable[[RunResult], None]]:
+    def report(result: RunResult) -> None:
+        if result.error:
+            say(f"{result.process}: FAILED at {result.failure}")
+        elif not (result.step or is_quiet):
+            show(f"{result.process}: {result.summary}")
 
     if not (has_bar and count and sys.stderr.isatty()):
         yield report
@@ -98,12 +63,13 @@ def _reporter(
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
-        bar = progress.add_task("Starting", total=count * len(STEPS))
+        bar = progress.add_task("Starting", total=count)
 
-        def advance(run: Run, step: str, error: BaseException | None) -> None:
-            steps = len(STEPS) - list(STEPS).index(step) if error else 1
-            progress.update(bar, advance=steps, description=f"{run.process.name[:40]}: {step}")
-            report(run, step, error)
+        def advance(result: RunResult) -> None:
+            has_ended = bool(result.error or not result.step)
+            doing = f"{result.process[:40]}: {result.step or 'done'}"
+            progress.update(bar, advance=has_ended, description=doing)
+            report(result)
 
         yield advance
 
@@ -113,23 +79,18 @@ def import_archive(
     folder: Annotated[Path, typer.Argument(help="Files or folders with dates for names.")],
 ) -> None:
     """Replay an archive of dated downloads, each under its own date."""
-    from siipipe.operations.control import import_archive as importing
-    from siipipe.operations.control.repair import catch_up
-    from siipipe.operations.setup.add import draft_process, save_process
-    from siipipe.workspace.layout import open_workspace
-
-    process, downloads = open_workspace().process(name), importing.dated_downloads(folder)
-    if not process.file.exists():
-        save_process(process, draft_process(process, {"source": str(downloads[-1].path)}).text)
-        say(f"Wrote {process.file}. Set its `source` to where new editions appear.")
-    passed_over = 0
-    for download, outcome in importing.replay(
-        process, importing.still_to_import(process, downloads)
-    ):
-        passed_over += isinstance(outcome, SiipipeError)
-        report = show if isinstance(outcome, str) else say
-        report(f"{download.path.relative_to(folder.absolute())}: {outcome}")
-    show(f"{name}: {catch_up(process)}")
+    workspace, passed_over = city(), 0
+    is_new = name not in workspace.processes()
+    for path, outcome in workspace.import_archive(name, folder):
+        label = path.relative_to(folder.absolute()) if path else name
+        if isinstance(outcome, SiipipeError):
+            passed_over += 1
+            say(f"{label}: {outcome}")
+        else:
+            show(f"{label}: {outcome.summary}")
+    if is_new:
+        written = workspace.folder.process(name).file
+        say(f"Wrote {written}. Set its `source` to where new downloads appear.")
     if passed_over:
         raise SiipipeError(
             f"{passed_over} of the downloads were passed over; the rest are imported."

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from siipipe.cli.output import say
+from siipipe.cli.output import city, say
 
 
 def serve(
@@ -18,6 +18,5 @@ def serve(
 ) -> None:
     """Serve the console, with /sparql, /metrics and the change feed."""
     from siipipe.console import server
-    from siipipe.workspace.layout import open_workspace
 
-    server.serve(open_workspace(), host, port, schedule, say)
+    server.serve(city(), host, port, schedule, say)

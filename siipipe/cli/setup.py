@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siipipe.cli.output import Name, one_line, say, show
+from siipipe.cli.output import Name, city, one_line, say, show
 from siipipe.errors import SiipipeError
 from siipipe.wording import counted
 
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 def init(folder: Annotated[Path, typer.Argument(help="Where.")] = Path()) -> None:
     """Make a workspace with no processes."""
-    from siipipe.workspace.creation import create_workspace
+    from siipipe.library import Workspace
 
-    create_workspace(folder)
+    Workspace.create(folder)
     say(f"{folder.absolute()} is a workspace. In it, run: siipipe add NAME SOURCE")
 
 
@@ -35,22 +35,16 @@ def add(
     ] = None,
 ) -> None:
     """Write a process file, proposing its settings from the data."""
-    from siipipe.operations.setup.add import draft_process, model_setting, save_process
-    from siipipe.workspace.layout import open_workspace
-
     if from_csv and not name:
         return _take_over(from_csv)
     if from_csv or not (name and source):
         raise SiipipeError("Give NAME and SOURCE, or --from-csv FILE alone.")
-    process = open_workspace().process(name)
-    given = {"source": source, "key": key, "ignore": ignore, "crs": crs, "layer": layer}
-    given |= {"encoding": encoding, "model": model and model_setting(process, model)}
-    draft = draft_process(process, {key: value for key, value in given.items() if value})
-    save_process(process, draft.text)
-    say(f"Wrote {process.file}:")
+    workspace, given = city(), {"key": key, "ignore": ignore, "crs": crs, "layer": layer}
+    draft = workspace.add(name, source, **given, encoding=encoding, model=model)
+    say(f"Wrote {workspace.folder.process(name).file}:")
     print(_without_secrets(draft.text, source))
     if draft.sample:
-        say(f"{counted(draft.sample.shaped.outline.records, 'record')}. The first gives:")
+        say(f"{counted(draft.sample.records, 'record')}. The first gives:")
         _print_preview(draft.sample)
     else:
         say(f"Warning: as it stands, a run will fail. {draft.fault}")
@@ -64,10 +58,7 @@ def _without_secrets(text: str, source: str) -> str:
 
 
 def _take_over(export: str) -> None:
-    from siipipe.operations.setup.takeover import take_over
-    from siipipe.workspace.layout import open_workspace
-
-    outcomes = list(take_over(open_workspace(), export))
+    outcomes = city().add_from_csv(export)
     for name, error in outcomes:
         say(f"{name}: {error}") if error else show(f"{name}: added")
     if any(error for _, error in outcomes):
@@ -79,10 +70,7 @@ def preview(
     records: Annotated[int, typer.Option("--records", "-n", min=1, help="How many.")] = 3,
 ) -> None:
     """Print a few records' triples under today's model and settings. Writes nothing."""
-    from siipipe.operations.setup import preview as trial
-    from siipipe.workspace.layout import open_workspace
-
-    _print_preview(trial.preview(open_workspace().known_process(name), records))
+    _print_preview(city().preview(name, records))
 
 
 def _print_preview(sample: "Preview") -> None:
@@ -95,5 +83,5 @@ def _print_preview(sample: "Preview") -> None:
     turtle = serialize(parse(lines, RdfFormat.N_TRIPLES), format=RdfFormat.TURTLE, prefixes=used)
     for line in (turtle or b"").decode().split("\n"):
         print(one_line(line.replace("\t", "    ")), flush=True)
-    for warning in [*sample.warnings, *sample.shaped.problems]:
+    for warning in [*sample.warnings, *sample.problems]:
         say(f"Note: {warning}")

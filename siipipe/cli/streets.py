@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siipipe.cli.output import AsJson, print_json, say, show
+from siipipe.cli.output import AsJson, city, print_json, say, show
 from siipipe.errors import SiipipeError
 
 if TYPE_CHECKING:
-    from siipipe.operations.streets.review import Doubt
+    from siipipe.operations.streets.review import Choice, Doubt
 
 app = typer.Typer(help="Match addresses to a street register.", no_args_is_help=True)
 
@@ -50,18 +50,15 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """List the doubtful streets of all processes, or accept or refuse a candidate."""
-    from siipipe.operations.streets.review import Choice, decide, doubts
-    from siipipe.workspace.layout import open_workspace
-
     given: dict[Choice, str | None] = {"accept": accept, "refuse": refuse, "forget": forget}
     choices = [(choice, code) for choice, code in given.items() if code is not None]
     if len(choices) != (0 if street is None else 1):
         raise SiipipeError("Give a street with one of --accept, --refuse and --forget, or neither.")
     if street is None:
-        _print_doubts(doubts(open_workspace(), process), as_json)
+        _print_doubts(city().doubtful_streets(process), as_json)
         return
     [(choice, code)] = choices
-    path = decide(open_workspace(), street, choice, code, process)
+    path = city().decide_street(street, choice, code, process)
     if as_json:
         print_json({"street": street, choice: code, "file": str(path)})
     say(f"Saved in {path}. The next run takes it to the graph.")

@@ -30,8 +30,8 @@ from siipipe.console.pages import (
     versions,
 )
 from siipipe.errors import SiipipeError
+from siipipe.library import Workspace
 from siipipe.runs.failures import DatabaseError
-from siipipe.workspace.layout import WorkspaceFolder
 
 MAX_REQUEST_BYTES = 500_000
 _PARTS = (
@@ -48,7 +48,8 @@ _PARTS = (
 )
 
 
-def create_app(workspace: WorkspaceFolder, host: str = "127.0.0.1") -> Flask:
+def create_app(city: Workspace, host: str = "127.0.0.1") -> Flask:
+    workspace = city.folder
     app, gate = Flask(__name__), Gate(workspace.settings, host)
     app.config.update(
         SECRET_KEY=secrets.token_bytes(32),
@@ -57,7 +58,7 @@ def create_app(workspace: WorkspaceFolder, host: str = "127.0.0.1") -> Flask:
         SESSION_COOKIE_SAMESITE="Strict",
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
     )
-    app.extensions["siipipe"] = Console(workspace, Jobs(workspace), Health(workspace))
+    app.extensions["siipipe"] = Console(city, Jobs(workspace), Health(workspace))
     app.before_request(gate.admit)
     app.after_request(gate.protect)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

@@ -11,15 +11,14 @@ from siipipe.console.health import Health
 from siipipe.console.jobs import Jobs
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import redacted
-from siipipe.operations.reading.status import statuses
-from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.library import Workspace
+from siipipe.operations.reading.map_view import View
+from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
-
-PAGE_SIZE = 25
 
 
 class Console(msgspec.Struct, frozen=True):
-    workspace: WorkspaceFolder
+    city: Workspace
     jobs: Jobs
     health: Health
 
@@ -39,14 +38,14 @@ def or_not_found() -> Iterator[None]:
 
 def find_process(name: str) -> Process:
     with or_not_found():
-        return console().workspace.known_process(name)
+        return console().city.folder.known_process(name)
 
 
 def process_page(template: str, process: Process, **values: Any) -> str:
     """A page under the process's heading, which shows its state and its run."""
     # Before the status: a run that ends between the two is then noticed by the page.
     g.activity = console().jobs.activity()
-    [status] = statuses(process.workspace, [process])
+    [status] = console().city.status(process.name)
     is_running = process.name in g.activity
     outcome = None if is_running else console().jobs.outcomes.pop(process.name, None)
     values |= {"status": status, "outcome": outcome, "source": _source(process)}
@@ -60,28 +59,19 @@ def _source(process: Process) -> str | None:
     return None
 
 
-class Page(msgspec.Struct, frozen=True):
-    total: int
-    number: int
-
-    @classmethod
-    def of(cls, total: int) -> "Page":
-        """The page that the request asks for, or the nearest that there is."""
-        wanted = request.args.get("page", 1, type=int)
-        return cls(total, max(1, min(wanted, -(-total // PAGE_SIZE))))
-
-    @property
-    def start(self) -> int:
-        return (self.number - 1) * PAGE_SIZE
-
-    @property
-    def end(self) -> int:
-        return min(self.start + PAGE_SIZE, self.total)
-
-    @property
-    def sql(self) -> str:
-        return f"LIMIT {PAGE_SIZE} OFFSET {self.start}"
+def page_number() -> int:
+    return request.args.get("page", 1, type=int)
 
 
-def search_text() -> str:
-    return request.args.get("q", "").replace("\0", "").strip()
+def asked_text(name: str = "q") -> str:
+    return request.args.get(name, "").replace("\0", "")
+
+
+def asked_view() -> View:
+    try:
+        box = tuple(map(float, request.args["box"].split(","))) if "box" in request.args else None
+    except ValueError:
+        box = ()
+    if box is not None and len(box) != 4:
+        abort(400, "`box` must be four numbers: west,south,east,north.")
+    return View(box, request.args.get("zoom", 0.0, type=float))

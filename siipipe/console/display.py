@@ -11,17 +11,10 @@ from flask import request
 from markupsafe import Markup, escape
 
 from siipipe.prefixes import PREFIXES
+from siipipe.steps.chain import STEPS
 from siipipe.workspace.versions import version_time
 
-STEP_WORDS = {
-    "Download": "Downloading",
-    "Unzip": "Unpacking",
-    "ParsedCSV": "Reading and comparing",
-    "HBaseLoaded": "Storing the records",
-    "Staged": "Staging",
-    "TriplesTTL": "Making triples",
-    "Loaded": "Loading the graph",
-}
+STEP_WORDS = {step.name: step.title for step in STEPS.values()}
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 _MAX_SPAN_S = 99 * 86_400
 _SHARED_CHARS = 200

@@ -4,17 +4,17 @@ Whatever an operator wrote on disk may stay. Only what the form changes is check
 """
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from siipipe.build.recipe import register_name
 from siipipe.console.secrets import HIDDEN
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address
+from siipipe.formats import SUFFIXES
 from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.process_file import ProcessFile
 
-_DATA = "csv tsv txt xlsx xls ods json jsonl ndjson geojson kml kmz gml xml gpx gpkg shp zip gz"
-_DATA_SUFFIXES = frozenset(f".{suffix}" for suffix in _DATA.split())
 _OWN_FOLDERS = ("data/processes", "data/stores", "data/state", "data/runs")
 _PRIVATE_NAME = re.compile(r"^\.|secret(?!ar)|credential|passw|token", re.IGNORECASE)
 _ON_DISK = "Edit the process file on the server for that."
@@ -31,10 +31,10 @@ def check_edit(workspace: WorkspaceFolder, old: ProcessFile | None, new: Process
         register not in (None, "toponimo", register_name(workspace, old))
         and new.streets is not True
     ):
-        _check_file(workspace, "streets", str(register), _DATA_SUFFIXES)
+        _check_file(workspace, "streets", str(register), SUFFIXES)
     if new.model and new.model != old.model:
         for place in (new.model, str(workspace.models / new.model)):
-            _check_file(workspace, "model", place, frozenset([".ttl"]))
+            _check_file(workspace, "model", place, [".ttl"])
     for key in ("crs", "streets_crs"):
         # PROJ's own syntax can name files.
         if (crs := getattr(new, key)) != getattr(old, key) and not re.fullmatch(
@@ -57,10 +57,10 @@ def _check_request(workspace: WorkspaceFolder, new: ProcessFile) -> None:
             " over. Type them again, or undo that change."
         )
     if not is_web_address(new.source.strip()):
-        _check_file(workspace, "source", new.source.strip(), _DATA_SUFFIXES)
+        _check_file(workspace, "source", new.source.strip(), SUFFIXES)
 
 
-def _check_file(workspace: WorkspaceFolder, key: str, name: str, suffixes: frozenset[str]) -> None:
+def _check_file(workspace: WorkspaceFolder, key: str, name: str, suffixes: Collection[str]) -> None:
     is_plain = name.isprintable() and not re.match(r"~|\w\w+:", name) and len(name.encode()) < 256
     path = workspace.root / name
     if not (is_plain and ".." not in Path(name).parts and _is_open(workspace, path)):

@@ -8,6 +8,7 @@ from threading import Lock, Thread
 from typing import Any, NamedTuple
 
 from siipipe.errors import SiipipeError
+from siipipe.runs.recovery import running_steps
 from siipipe.workspace.layout import WorkspaceFolder
 
 MAX_JOBS = 4
@@ -58,11 +59,4 @@ class Jobs:
 
     def activity(self) -> dict[str, str]:
         """The step of each process that is running; empty before its first."""
-        steps = dict.fromkeys(self._running.copy(), "")
-        try:
-            for marker in self.workspace.runs.glob("*/*/step"):
-                if not marker.with_name("ended").exists():
-                    steps[marker.parent.name] = marker.read_text()
-        except FileNotFoundError:  # a run has just cleared its folder
-            return self.activity()
-        return steps
+        return dict.fromkeys(self._running.copy(), "") | running_steps(self.workspace)

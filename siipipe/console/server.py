@@ -11,15 +11,16 @@ import waitress
 from siipipe.console.app import MAX_REQUEST_BYTES, create_app
 from siipipe.console.jobs import start_python
 from siipipe.errors import SiipipeError
+from siipipe.library import Workspace
 from siipipe.workspace.layout import WorkspaceFolder
 
 SCHEDULE_PAUSE_S = 30
 
 
 def serve(
-    workspace: WorkspaceFolder, host: str, port: int, schedule: bool, say: Callable[[str], None]
+    city: Workspace, host: str, port: int, schedule: bool, say: Callable[[str], None]
 ) -> None:
-    app = create_app(workspace, host)
+    app = create_app(city, host)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)
@@ -30,7 +31,7 @@ def serve(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
     say(f"The console is at http://{shown}:{listener.getsockname()[1]}/  (Ctrl-C stops it)")
     if schedule:
-        Thread(target=_run_what_is_due, args=[workspace], daemon=True).start()
+        Thread(target=_run_what_is_due, args=[city.folder], daemon=True).start()
     waitress.serve(
         app, sockets=[listener], threads=12, max_request_body_size=MAX_REQUEST_BYTES, ident=""
     )

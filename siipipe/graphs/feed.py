@@ -6,7 +6,7 @@ import msgspec
 
 from siipipe import files
 from siipipe.workspace.layout import STORED_FORMAT, Process
-from siipipe.workspace.versions import GraphFolder, graph_folders
+from siipipe.workspace.versions import GraphFolder
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -24,8 +24,8 @@ class Index(msgspec.Struct, frozen=True, kw_only=True):
     patches: list[Entry]
 
 
-def write_feed(process: Process, live: GraphFolder | None) -> None:
-    """With no live graph, the index is empty."""
+def write_feed(process: Process, graphs: list[GraphFolder]) -> None:
+    """`graphs` end with the live one."""
     entries = [
         Entry(
             graph.name,
@@ -34,11 +34,10 @@ def write_feed(process: Process, live: GraphFolder | None) -> None:
             graph.manifest.added,
             graph.manifest.removed,
         )
-        for graph in graph_folders(process)
-        if live and graph.name <= live.name
+        for graph in graphs
     ]
-    graph = live.manifest.graph if live else None
-    files.write_json(process.feed, Index(process=process.name, graph=graph, patches=entries))
+    name = graphs[-1].manifest.graph if graphs else None
+    files.write_json(process.feed, Index(process=process.name, graph=name, patches=entries))
 
 
 def live_graph(process: Process) -> GraphFolder | None:

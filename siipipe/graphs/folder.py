@@ -17,7 +17,7 @@ from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
 
 from siipipe import files
 from siipipe.errors import SiipipeError
-from siipipe.graphs.sync import check_ownership
+from siipipe.graphs.sync import Graph, check_ownership, drop_graphs, sync
 from siipipe.stores.opening import open_triples
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.workspace.layout import WorkspaceFolder
@@ -136,29 +136,26 @@ def _sync(
 ) -> dict[str, str]:
     root = workspace.root.resolve()
     owner = _OWNER + str(folder.relative_to(root) if folder.is_relative_to(root) else folder)
-    held = {marker.graph: marker for marker in store.markers()}
-    wanted = {
-        graph: Marker(graph, workspace.id, owner, _VERSION, files.sha256(path))
-        for graph, path in contents.items()
+    graphs = [_graph(name, workspace.id, owner, path) for name, path in contents.items()]
+    stored = {marker.graph: marker for marker in store.markers()}
+    for graph in graphs:
+        if not _is_from_moved_folder(marker := stored.get(graph.marker.graph), workspace):
+            check_ownership(store, marker, graph.marker, graph.advice)
+    outcomes = {
+        graph.marker.graph: "loaded" if sync(store, graph, take_over=True) else "unchanged"
+        for graph in graphs
     }
-    for graph, marker in wanted.items():
-        if not _is_orphan(held.get(graph), workspace):
-            check_ownership(store, held.get(graph), marker, "Name another with --graph.")
-    outcomes = {}
-    for graph, marker in wanted.items():
-        is_loaded = held.get(graph) == marker and not store.is_empty(graph)
-        if not is_loaded:
-            store.replace(marker, contents[graph])
-        outcomes[graph] = "unchanged" if is_loaded else "loaded"
-    for graph in held.keys() - wanted.keys():
-        if (held[graph].workspace, held[graph].process) == (workspace.id, owner):
-            store.drop(graph)
-            outcomes[graph] = "dropped"
-    return outcomes
+    return outcomes | dict.fromkeys(drop_graphs(store, workspace.id, owner, contents), "dropped")
 
 
-def _is_orphan(held: Marker | None, workspace: WorkspaceFolder) -> bool:
-    """Whether this workspace loaded the graph from a folder that has since moved."""
-    if not (held and held.workspace == workspace.id and held.process.startswith(_OWNER)):
+def _graph(name: str, workspace_id: str, owner: str, path: Path) -> Graph:
+    with path.open("rb") as file:
+        triples = sum(1 for _ in file)
+    marker = Marker(name, workspace_id, owner, _VERSION, files.sha256(path))
+    return Graph(marker, triples, lambda: path, "Name another with --graph.")
+
+
+def _is_from_moved_folder(stored: Marker | None, workspace: WorkspaceFolder) -> bool:
+    if not (stored and stored.workspace == workspace.id and stored.process.startswith(_OWNER)):
         return False
-    return not (workspace.root / held.process.removeprefix(_OWNER)).exists()
+    return not (workspace.root / stored.process.removeprefix(_OWNER)).exists()

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from siipipe.sql import Connection, literal, scalar, scratch_folder
+from siipipe.table import new_table
 
 _BLOCK_BYTES = 2**20
 
@@ -47,18 +49,22 @@ def write_lines(con: Connection, query: str, out: Path) -> int:
 
 def difference(con: Connection, old: Path, new: Path) -> Delta:
     """Only the lines that differ are ever held in memory; the others are just hashed."""
-    old_lines, new_lines = lines_sql([old]), lines_sql([new])
+    sides = lines_sql([old]), lines_sql([new])
     # hash() collides on similar lines, so it only spares the second pass most of the MD5 work.
-    digests = "md5_number(line) AS digest, hash(line) AS quick"
-    con.execute(f"""
-        CREATE OR REPLACE TABLE lone AS SELECT digest, any_value(quick) AS quick FROM (
-            SELECT {digests} FROM ({old_lines}) UNION ALL SELECT {digests} FROM ({new_lines})
-        ) GROUP BY digest HAVING count(*) = 1""")
-    for name, lines in (("old_suspects", old_lines), ("new_suspects", new_lines)):
-        suspects = f"{lines} WHERE hash(line) IN (SELECT quick FROM lone)"
-        con.execute(f"CREATE OR REPLACE TABLE {name} AS {suspects}")
-    changed = "WHERE md5_number(line) IN (SELECT digest FROM lone)"
-    return _delta(con, f"FROM old_suspects {changed}", f"FROM new_suspects {changed}")
+    hashed = [
+        f"SELECT md5_number(line) AS digest, hash(line) AS quick FROM ({one})" for one in sides
+    ]
+    unmatched = new_table(
+        con,
+        f"""SELECT digest, any_value(quick) AS quick FROM ({" UNION ALL ".join(hashed)})
+        GROUP BY digest HAVING count(*) = 1""",
+    )
+    removed, added = (
+        new_table(con, f"{lines} WHERE hash(line) IN (SELECT quick FROM {unmatched})")
+        for lines in sides
+    )
+    changed = f"WHERE md5_number(line) IN (SELECT digest FROM {unmatched})"
+    return _delta(con, f"FROM {removed} {changed}", f"FROM {added} {changed}")
 
 
 def difference_of_parts(
@@ -68,31 +74,34 @@ def difference_of_parts(
 
     A line that leaves one record may still be given by another, so the whole graphs decide.
     """
-    before, after = lines_sql([old_part]), lines_sql([new_part])
-    for name, suspects, graph in (("gone", (before, after), new), ("come", (after, before), old)):
-        con.execute(f"CREATE OR REPLACE TABLE {name} AS {' EXCEPT '.join(suspects)}")
-        if scalar(con, f"SELECT count(*) FROM {name}"):
-            con.execute(
-                f"CREATE OR REPLACE TABLE {name} AS FROM {name}"
-                f" EXCEPT ({lines_sql([graph])} WHERE line IN (FROM {name}))"
-            )
-    return _delta(con, "FROM gone", "FROM come")
+
+    def only_in(part: Path, other_part: Path, other_graph: Path) -> str:
+        lines = new_table(con, f"{lines_sql([part])} EXCEPT {lines_sql([other_part])}")
+        if not lines.count():
+            return f"FROM {lines}"
+        return f"FROM {lines} EXCEPT ({lines_sql([other_graph])} WHERE line IN (FROM {lines}))"
+
+    return _delta(con, only_in(old_part, new_part, new), only_in(new_part, old_part, old))
 
 
-def net_change(con: Connection, patches: Sequence[Path]) -> Delta:
-    """What consecutive patches come to. From the first patch on, `added` is the whole graph."""
-    con.execute(f"""
-        CREATE OR REPLACE TABLE net AS
-        SELECT line[3:] AS line, sum(CASE WHEN starts_with(line, 'A ') THEN 1 ELSE -1 END) AS times
+def net_change(con: Connection, patches: Sequence[Path], folder: Path | None = None) -> Delta:
+    """What consecutive patches come to. From the first patch on, `added` is the whole graph.
+
+    The delta's files go into `folder`, or else last as long as the connection.
+    """
+    net = new_table(
+        con,
+        f"""SELECT line[3:] AS line, sum(if(starts_with(line, 'A '), 1, -1)) AS times
         FROM ({lines_sql(patches)}) WHERE starts_with(line, 'A ') OR starts_with(line, 'D ')
-        GROUP BY 1 HAVING times <> 0""")
-    return _delta(
-        con, "SELECT line FROM net WHERE times < 0", "SELECT line FROM net WHERE times > 0"
+        GROUP BY 1 HAVING times <> 0""",
     )
+    lines = f"SELECT line FROM {net} WHERE times"
+    return _delta(con, f"{lines} < 0", f"{lines} > 0", folder)
 
 
-def _delta(con: Connection, removed: str, added: str) -> Delta:
-    paths = scratch_folder(con) / "removed.nt", scratch_folder(con) / "added.nt"
+def _delta(con: Connection, removed: str, added: str, parent: Path | None = None) -> Delta:
+    folder = Path(mkdtemp(dir=parent or scratch_folder(con)))
+    paths = folder / "removed.nt", folder / "added.nt"
     return Delta(*paths, write_lines(con, removed, paths[0]), write_lines(con, added, paths[1]))
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from siipipe import files
-from siipipe.graphs.sync import check_ownership, drop_renamed, marker_of
+from siipipe.graphs.patch import Delta
+from siipipe.graphs.sync import Graph, drop_graphs, sync
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.workspace.layout import STREETS_NAME, Process, WorkspaceFolder
 from siipipe.workspace.versions import GraphFolder
@@ -45,7 +46,7 @@ def shared_graphs(workspace: WorkspaceFolder) -> list[SharedGraph]:
 
 @contextmanager
 def shared_graphs_following(
-    store: TripleStore, process: Process, scratch: Path, *, changes: bool, repair: bool = False
+    store: TripleStore, process: Process, scratch: Path, *, changes: bool, rewrite: bool = False
 ) -> Iterator[None]:
     """Wrap a write to a process's graph. The shared graphs follow it, even after a crash."""
     workspace, stale = process.workspace, process.state / "shared-graphs-stale"
@@ -55,17 +56,19 @@ def shared_graphs_following(
     with files.lock(workspace.state / "shared-graphs.lock"):
         markers = {marker.graph: marker for marker in store.markers()}
         for shared in shared_graphs(workspace):
-            is_whole = not repair and _is_whole(store, markers.get(shared.graph), shared)
-            if stale.exists() or not is_whole:
-                _sync(store, workspace, shared, scratch, is_whole, repair)
+            stored = markers.get(shared.graph)
+            is_in_step = not rewrite and _matches_file(store, stored, shared)
+            if stale.exists() or not is_in_step:
+                lines = shared.lines(loaded_versions(store, workspace))
+                if not (is_in_step and lines == read_lines(shared.file)):
+                    _write(store, workspace, shared, lines, scratch, stored, rewrite)
     stale.unlink(missing_ok=True)
 
 
-def _is_whole(store: TripleStore, held: Marker | None, shared: SharedGraph) -> bool:
-    """Whether the store holds what the graph's file does."""
-    if not (held and shared.file.exists()):
-        return not held and not shared.file.exists()
-    is_same = (held.version, held.digest) == (_VERSION, files.sha256(shared.file))
+def _matches_file(store: TripleStore, stored: Marker | None, shared: SharedGraph) -> bool:
+    if not (stored and shared.file.exists()):
+        return not stored and not shared.file.exists()
+    is_same = (stored.version, stored.digest) == (_VERSION, files.sha256(shared.file))
     return is_same and not store.is_empty(shared.graph)
 
 
@@ -77,39 +80,37 @@ def loaded_versions(store: TripleStore, workspace: WorkspaceFolder) -> _Loaded:
     return [graph for graph in graphs if graph.folder.is_dir()]
 
 
-def _sync(
+def _write(
     store: TripleStore,
     workspace: WorkspaceFolder,
     shared: SharedGraph,
+    lines: set[bytes],
     scratch: Path,
-    is_whole: bool,
-    repair: bool,
+    stored: Marker | None,
+    rewrite: bool,
 ) -> None:
-    lines, old = shared.lines(loaded_versions(store, workspace)), read_lines(shared.file)
-    if is_whole and lines == old:
-        return
+    def delta_from(marker: Marker) -> Delta | None:
+        if not _matches_file(store, marker, shared):
+            return None
+        old, paths = read_lines(shared.file), (scratch / "removed.nt", scratch / "added.nt")
+        for path, part in zip(paths, (old - lines, lines - old), strict=True):
+            path.write_bytes(b"".join(part))
+        return Delta(*paths, len(old - lines), len(lines - old))
+
+    advice = f"Set another `{shared.setting}` in luigi.cfg."
     with files.replacing(shared.file, scratch) as whole:
         whole.write_bytes(b"".join(sorted(lines)))
-        wanted = Marker(shared.graph, workspace.id, shared.name, _VERSION, files.sha256(whole))
-        held = marker_of(store, wanted.graph)
-        if lines or held:
-            advice = f"Set another `{shared.setting}` in luigi.cfg."
-            check_ownership(store, held, wanted, advice, may_take_over=repair and bool(held))
-        if lines and held and is_whole:
-            (scratch / "removed.nt").write_bytes(b"".join(old - lines))
-            (scratch / "added.nt").write_bytes(b"".join(lines - old))
-            store.apply(wanted, scratch / "removed.nt", scratch / "added.nt")
-        elif lines:
-            store.replace(wanted, whole)
-        elif held:
-            store.drop(shared.graph)
-        drop_renamed(store, wanted)
+        marker = Marker(shared.graph, workspace.id, shared.name, _VERSION, files.sha256(whole))
+        if lines:
+            graph = Graph(marker, len(lines), lambda: whole, advice, delta_from)
+            sync(store, graph, take_over=rewrite and bool(stored), rewrite=rewrite)
+        drop_graphs(store, workspace.id, shared.name, keep=[shared.graph] if lines else [])
     if not lines:
         shared.file.unlink()
 
 
 def _street_lines(loaded: _Loaded) -> set[bytes]:
-    """One name for each street, though processes may have seen different editions of a register."""
+    """One name for each street, though processes may have seen different states of a register."""
     oldest_first = sorted(loaded, key=lambda graph: graph.name)
     lines = [line for graph in oldest_first for line in sorted(read_lines(graph.streets))]
     return set({line.split(b" ", 1)[0]: line for line in lines}.values())

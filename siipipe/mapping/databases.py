@@ -16,13 +16,13 @@ from siipipe.mapping.model.rules import XSD, LogicalTable, Model
 from siipipe.mapping.tables import (
     ROW_NUMBER,
     Field,
-    Scratch,
-    Table,
+    InputTable,
     bare_query,
     check_column_names,
     natural_field,
 )
-from siipipe.sql import create_table, identifier
+from siipipe.sql import Connection, identifier
+from siipipe.table import table_of_rows
 
 _NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^\s."`;()]+'
 _CONNECT_SECONDS = 10
@@ -53,7 +53,9 @@ def open_database(url: str, *, is_standard: bool) -> Iterator[Database]:
         raise SiipipeError(f"--database takes {_ADDRESSES}.")
 
 
-def fetch_table(scratch: Scratch, database: Database, model: Model, logical: LogicalTable) -> Table:
+def fetch_table(
+    con: Connection, database: Database, model: Model, logical: LogicalTable
+) -> InputTable:
     query = f"SELECT * FROM {_source(database, logical)}"
     types = database.column_types(query)
     wanted = {name.casefold() for name in model.columns}
@@ -63,13 +65,12 @@ def fetch_table(scratch: Scratch, database: Database, model: Model, logical: Log
         for name, sql_type in types.items()
     ]
     rows = database.rows(f"SELECT {', '.join(selected)} FROM ({query}) AS logical_table")
-    stored = scratch.new_name()
-    create_table(scratch.con, stored, {f"f{n}": "VARCHAR" for n in range(len(types))}, rows)
+    stored = table_of_rows(con, {f"f{n}": "VARCHAR" for n in range(len(types))}, rows)
     fields = {
         name: Field(f"f{number}") if model.karma else natural_field(f"f{number}", sql_type)
         for number, (name, sql_type) in enumerate(types.items())
     }
-    return Table(stored, fields, ROW_NUMBER, follows_sql_case=True)
+    return InputTable(stored.name, fields, ROW_NUMBER, follows_sql_case=True)
 
 
 def karma_table(database: Database, name: str | None, own_name: str) -> LogicalTable:

@@ -15,9 +15,10 @@ from siipipe.mapping.messages import failing_as, located
 from siipipe.mapping.model.rules import LogicalTable, Model, TriplesMap
 from siipipe.mapping.plan import lines_query
 from siipipe.mapping.rows import Rows
-from siipipe.mapping.tables import Field, Scratch, Table, Tables, row_name, run_view, scratch_tables
+from siipipe.mapping.tables import Field, InputTable, Tables, row_name, run_view
 from siipipe.mapping.terms import Style
 from siipipe.sql import Connection, identifier, literal, scalar
+from siipipe.table import Table, scratch_tables
 
 # CSV with nothing to quote or separate: each value is a line.
 _AS_LINES = (
@@ -33,9 +34,8 @@ class GraphReport(msgspec.Struct, frozen=True):
 
 
 def write_graph(
-    con: Connection,
     model: Model,
-    table: str,
+    table: Table,
     out: Path,
     *,
     base_iri: str,
@@ -46,23 +46,21 @@ def write_graph(
 
     The first alias is the process's name. Lines end in LF, and come in no fixed order.
     """
-    columns = con.execute(f"FROM {identifier(table)} LIMIT 0").description
+    con = table.con
+    columns = con.execute(f"FROM {table} LIMIT 0").description
     fields = {name: Field(identifier(name)) for name, *_ in columns}
-    staging = Table(identifier(table), fields, row_name(fields, key_column))
+    staging = InputTable(table.name, fields, row_name(fields, key_column))
     model = in_one_graph(model, "every triple goes into the process's graph")
     if model.karma:
         model, staging = km4city.fit(con, model, staging, key_column)
-    with scratch_tables(con) as scratch:
 
-        def find(logical: LogicalTable) -> Table:
-            if not logical.is_query:
-                return staging
-            return run_view(
-                scratch, logical.text, dict.fromkeys(table_aliases, staging), key_column
-            )
+    def find(logical: LogicalTable) -> InputTable:
+        if not logical.is_query:
+            return staging
+        return run_view(con, logical.text, dict.fromkeys(table_aliases, staging), key_column)
 
-        style = Style(base_iri, model.karma, process=next(iter(table_aliases), table))
-        return write_lines(scratch, model, find, out, style)
+    style = Style(base_iri, model.karma, process=next(iter(table_aliases)))
+    return write_lines(con, model, find, out, style)
 
 
 def in_one_graph(model: Model, reason: str) -> Model:
@@ -77,25 +75,25 @@ def in_one_graph(model: Model, reason: str) -> Model:
 
 
 def write_lines(
-    scratch: Scratch, model: Model, tables: Tables, out: Path, style: Style
+    con: Connection, model: Model, tables: Tables, out: Path, style: Style
 ) -> GraphReport:
     """Write N-Quads to `out`, whole or not at all."""
     if style.base_iri is not None and not is_iri(style.base_iri):
         raise SiipipeError(f"the base `{style.base_iri}` is not an absolute IRI.")
     warnings = list(model.warnings)
-    with located(model.name), failing_as("the mapping failed"):
-        maps = _bind(scratch, model, cache(tables), style)
+    with scratch_tables(con), located(model.name), failing_as("the mapping failed"):
+        maps = _bind(con, model, cache(tables), style)
         for rows in maps:
             with located(rows.map.name):
                 warnings += rows.check_values()
         query, may_repeat = lines_query(maps, rounds_floats=style.process is not None)
-        count = _copy(scratch.con, query, out)
+        count = _copy(con, query, out)
     return GraphReport(
         count, [f"{model.name}: {text}" for text in dict.fromkeys(warnings)], may_repeat
     )
 
 
-def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[Rows]:
+def _bind(con: Connection, model: Model, tables: Tables, style: Style) -> list[Rows]:
     found = []
     for triples_map in model.maps:
         with located(triples_map.name):
@@ -104,11 +102,13 @@ def _bind(scratch: Scratch, model: Model, tables: Tables, style: Style) -> list[
     for number, (triples_map, table) in enumerate(zip(model.maps, found, strict=True)):
         with located(triples_map.name):
             _check_joins(triples_map, table, model, found)
-            maps.append(Rows(scratch, triples_map, table, model.columns_of(number), style))
+            maps.append(Rows(con, triples_map, table, model.columns_of(number), style))
     return maps
 
 
-def _check_joins(child: TriplesMap, table: Table, model: Model, tables: list[Table]) -> None:
+def _check_joins(
+    child: TriplesMap, table: InputTable, model: Model, tables: list[InputTable]
+) -> None:
     for parent in (rule.parent for rule in child.rules if rule.parent):
         if not parent.joins and tables[parent.number] != table:
             raise SiipipeError(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from siipipe.mapping.iris import karma_cleaned
 from siipipe.mapping.model.rules import RDF_TYPE, Model, Rule, TermMap, TriplesMap, constant_iri
-from siipipe.mapping.tables import Field, Table
+from siipipe.mapping.tables import Field, InputTable
 from siipipe.prefixes import expand
 from siipipe.sql import Connection
 
@@ -43,7 +43,7 @@ _STAND_INS = {
 _ALSO_FROM_SOURCE = ("objectType", "civic", "cod_toponimo", "address_syn")
 
 
-def fit(con: Connection, model: Model, staging: Table, key: str) -> tuple[Model, Table]:
+def fit(con: Connection, model: Model, staging: InputTable, key: str) -> tuple[Model, InputTable]:
     """The model with classes for its placeholders, and the table with every column it reads."""
     warnings = list(model.warnings)
     if (services := _services(model, key)) and not any(m.table.is_query for m in model.maps):
@@ -63,7 +63,7 @@ def _services(model: Model, key: str) -> list[TriplesMap]:
 
 
 class _Columns:
-    def __init__(self, model: Model, staging: Table, key: str) -> None:
+    def __init__(self, model: Model, staging: InputTable, key: str) -> None:
         assert model.karma
         self.model, self.karma = model, model.karma
         self.table, self.fields = staging.sql, dict(staging.fields)

@@ -8,9 +8,10 @@ import msgspec
 
 from siipipe.errors import SiipipeError
 from siipipe.mapping.model.rules import ROW, Column, Karma, TermMap, TriplesMap
-from siipipe.mapping.tables import Field, Scratch, Table, find_name
+from siipipe.mapping.tables import Field, InputTable, find_name
 from siipipe.mapping.terms import Spelling, Style, spell
-from siipipe.sql import literal, scalar
+from siipipe.sql import Connection, literal, scalar
+from siipipe.table import new_table
 
 _SHOWN_CHARACTERS = 200
 
@@ -43,13 +44,13 @@ class Term(msgspec.Struct, frozen=True):
 class Rows:
     def __init__(
         self,
-        scratch: Scratch,
+        con: Connection,
         triples_map: TriplesMap,
-        table: Table,
+        table: InputTable,
         columns: list[Column],
         style: Style,
     ) -> None:
-        self.scratch = scratch
+        self.con = con
         self.map = triples_map
         self.table = table
         if table.follows_sql_case:
@@ -72,7 +73,7 @@ class Rows:
         if self._has_no_repeats(key, query):
             self._is_unique[key] = True
             return query
-        return self.scratch.keep(f"SELECT DISTINCT * FROM {query}")
+        return new_table(self.con, f"SELECT DISTINCT * FROM {query}").name
 
     def term(self, term_map: TermMap) -> Term:
         spelling = self.spellings[term_map]
@@ -104,7 +105,7 @@ class Rows:
         if not tests:
             return set()
         query = f"SELECT {', '.join(f'bool_and({test})' for test in tests)} FROM {self.sql}"
-        results = self.scratch.con.execute(query).fetchall()[0]
+        results = self.con.execute(query).fetchall()[0]
         return {test for test, passed in zip(tests, results, strict=True) if passed is False}
 
     def _with_subject(self, selection: list[str]) -> str:
@@ -114,12 +115,12 @@ class Rows:
 
     def _has_no_repeats(self, value: str, source: str) -> bool:
         query = f"SELECT count(DISTINCT {value}) = count(*) FROM {source}"
-        return bool(scalar(self.scratch.con, query))
+        return bool(scalar(self.con, query))
 
     def _first_fault(self, term: TermMap, spelling: Spelling) -> str | None:
         assert spelling.check
         rows = self._with_subject([*self.selection, f"{self.table.row_name} AS row_name"])
-        count, value, row = self.scratch.con.execute(
+        count, value, row = self.con.execute(
             f"SELECT count(*), arg_min({spelling.check.value}, row_name), min(row_name) FROM {rows}"
             f" WHERE if({spelling.pieces[0].is_plain}, false, NOT ({spelling.check.is_valid}))"
         ).fetchall()[0]
@@ -130,7 +131,7 @@ class Rows:
         return f"{term}, {row}{others}: `{shown}` {spelling.check.fault}"
 
 
-def _find_all(columns: list[Column], table: Table, karma: Karma | None) -> dict[Column, Field]:
+def _find_all(columns: list[Column], table: InputTable, karma: Karma | None) -> dict[Column, Field]:
     """Names every missing column at once, so that they are not met one run at a time."""
     found, faults = {}, {}
     for column in columns:
@@ -145,7 +146,7 @@ def _find_all(columns: list[Column], table: Table, karma: Karma | None) -> dict[
     return found
 
 
-def _find(column: Column, table: Table, karma: Karma | None) -> Field:
+def _find(column: Column, table: InputTable, karma: Karma | None) -> Field:
     if column == ROW:
         return Field(table.row_name)
     if karma is None:

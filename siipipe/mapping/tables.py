@@ -1,8 +1,7 @@
 """Logical tables, as DuckDB tables of text."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -11,6 +10,7 @@ from siipipe.mapping.datatypes import natural_datatype, natural_text
 from siipipe.mapping.messages import failing_as
 from siipipe.mapping.model.rules import XSD, LogicalTable
 from siipipe.sql import Connection, check_user_query, identifier
+from siipipe.table import new_table
 
 ROW_NUMBER = "'row ' || (rowid + 1)"
 
@@ -20,7 +20,9 @@ class Field(msgspec.Struct, frozen=True):
     datatype: str | None = None  # the natural one of its SQL type
 
 
-class Table(msgspec.Struct, frozen=True):
+class InputTable(msgspec.Struct, frozen=True):
+    """What a triples map reads: the fields also have datatypes, and the rows have names."""
+
     sql: str
     fields: dict[str, Field]
     row_name: str  # SQL for what a message calls a row: "record A1", "line 4"
@@ -31,34 +33,7 @@ class Table(msgspec.Struct, frozen=True):
         return f"SELECT {', '.join(named)} FROM {self.sql}"
 
 
-Tables = Callable[[LogicalTable], Table]
-
-
-class Scratch:
-    """Tables that last for one mapping."""
-
-    def __init__(self, con: Connection) -> None:
-        self.con = con
-        self.names: list[str] = []
-
-    def new_name(self) -> str:
-        self.names.append(f"mapping_scratch_{len(self.names)}")
-        return self.names[-1]
-
-    def keep(self, query: str) -> str:
-        name = self.new_name()
-        self.con.execute(f"CREATE OR REPLACE TABLE {name} AS {query}")
-        return name
-
-
-@contextmanager
-def scratch_tables(con: Connection) -> Iterator[Scratch]:
-    scratch = Scratch(con)
-    try:
-        yield scratch
-    finally:
-        for name in scratch.names:
-            con.execute(f"DROP TABLE IF EXISTS {name}")
+Tables = Callable[[LogicalTable], InputTable]
 
 
 def find_name(name: str, known: Iterable[str], what: str) -> str:
@@ -86,17 +61,19 @@ def natural_field(text: str, sql_type: str) -> Field:
     return Field(natural_text(text, datatype), datatype)
 
 
-def run_view(scratch: Scratch, query: str, tables: dict[str, Table], key: str = "") -> Table:
+def run_view(
+    con: Connection, query: str, tables: dict[str, InputTable], key: str = ""
+) -> InputTable:
     """Run a model's SQL in DuckDB, where it can read `tables` and nothing else."""
-    check_user_query(scratch.con, query, tables)
+    check_user_query(con, query, tables)
     by_folded = {name.casefold(): table for name, table in tables.items()}
     # Two steps, so that no name of the user's can hide the table behind another.
     inner = [f'"input {n}" AS ({table.select_all()})' for n, table in enumerate(by_folded.values())]
     outer = [f'{identifier(name)} AS (FROM "input {n}")' for n, name in enumerate(by_folded)]
     named = f"WITH {', '.join(inner + outer)}"
     with failing_as("the SQL failed"):
-        stored = scratch.keep(f"{named} SELECT * FROM {bare_query(query)}")
-    result = scratch.con.table(stored)
+        stored = new_table(con, f"{named} SELECT * FROM {bare_query(query)}").name
+    result = con.table(stored)
     # DuckDB renames a second `ID` to `ID_1`, a name that the user's SQL and tables do not have.
     known = " ".join([query, *(name for table in tables.values() for name in table.fields)])
     check_column_names([n if n in known else n.removesuffix("_1") for n in result.columns])
@@ -105,7 +82,7 @@ def run_view(scratch: Scratch, query: str, tables: dict[str, Table], key: str = 
         is_binary = natural_datatype(sql_type) == XSD + "hexBinary"
         text = f"hex({identifier(name)})" if is_binary else f"{identifier(name)}::VARCHAR"
         fields[name] = natural_field(text, sql_type)
-    return Table(stored, fields, row_name(fields, key))
+    return InputTable(stored, fields, row_name(fields, key))
 
 
 def row_name(fields: dict[str, Field], key: str = "") -> str:

@@ -16,16 +16,14 @@ from siipipe.mapping.model.karma import own_table
 from siipipe.mapping.model.rules import LogicalTable, Model
 from siipipe.mapping.tables import (
     Field,
-    Scratch,
-    Table,
+    InputTable,
     Tables,
     find_name,
     run_view,
-    scratch_tables,
 )
 from siipipe.mapping.terms import Style
 from siipipe.readers.contract import ReadOptions
-from siipipe.sql import connect
+from siipipe.sql import Connection, connect
 
 # Beyond this DuckDB spills to disk. Each thread needs room for its own buffers.
 _MEMORY_MB = 600
@@ -40,15 +38,15 @@ def map_inputs(
 
     def run(settings: str) -> GraphReport:
         warnings: list[str] = []
-        with connect() as con, scratch_tables(con) as scratch, failing_as("the mapping failed"):
+        with connect() as con, failing_as("the mapping failed"):
             con.execute(settings)
             with (
-                _database_tables(scratch, model, database, tables)
+                _database_tables(con, model, database, tables)
                 if database
-                else _file_tables(scratch, model, tables, warnings)
+                else _file_tables(con, model, tables, warnings)
             ) as find:
                 style = Style(base_iri or model.base_iri, model.karma)
-                report = write_lines(scratch, model, find, out, style)
+                report = write_lines(con, model, find, out, style)
         return GraphReport(report.triples, warnings + report.warnings)
 
     try:
@@ -60,9 +58,7 @@ def map_inputs(
 
 
 @contextmanager
-def _database_tables(
-    scratch: Scratch, model: Model, url: str, names: list[str]
-) -> Iterator[Tables]:
+def _database_tables(con: Connection, model: Model, url: str, names: list[str]) -> Iterator[Tables]:
     if len(names) > bool(model.karma):
         raise SiipipeError(
             "with --database, --table can only name the one table that a Karma model reads."
@@ -70,30 +66,30 @@ def _database_tables(
     with open_database(Secrets().expand_source(url), is_standard=not model.karma) as database:
         if model.karma:
             logical = karma_table(database, next(iter(names), None), model.maps[0].table.text)
-            table = fetch_table(scratch, database, model, logical)
+            table = fetch_table(con, database, model, logical)
             yield lambda _: table
         else:
-            yield lambda logical: fetch_table(scratch, database, model, logical)
+            yield lambda logical: fetch_table(con, database, model, logical)
 
 
 @contextmanager
 def _file_tables(
-    scratch: Scratch, model: Model, arguments: list[str], warnings: list[str]
+    con: Connection, model: Model, arguments: list[str], warnings: list[str]
 ) -> Iterator[Tables]:
-    tables: dict[str, Table] = {}
+    tables: dict[str, InputTable] = {}
     sources = _named_sources(arguments)
     for name, source in sources.items():
         with located(redacted(source)):
-            tables[name], remarks = _read_file(scratch, source)
+            tables[name], remarks = _read_file(con, source)
         warnings += [f"{redacted(source)}: {remark}" for remark in remarks]
     names = {_unquoted(m.table) for m in model.maps if not m.table.is_query}
     is_unnamed = list(sources.values()) == arguments
     if len(tables) == 1 and (model.karma or (is_unnamed and len(names) == 1)):
         tables |= dict.fromkeys(names, *tables.values())
 
-    def find(logical: LogicalTable) -> Table:
+    def find(logical: LogicalTable) -> InputTable:
         if logical.is_query:
-            return run_view(scratch, logical.text, tables)
+            return run_view(con, logical.text, tables)
         name = own_table(_unquoted(logical), tables) if model.karma else _unquoted(logical)
         return tables[find_name(name, tables, "--table")]
 
@@ -116,13 +112,13 @@ def _unquoted(logical: LogicalTable) -> str:
     return re.sub('["`]', "", logical.text)
 
 
-def _read_file(scratch: Scratch, source: str) -> tuple[Table, list[str]]:
+def _read_file(con: Connection, source: str) -> tuple[InputTable, list[str]]:
     from siipipe.readers.reading import read_source
 
-    _, reading = read_source(scratch.con, source, Path.cwd(), ReadOptions(as_published=True))
+    _, reading = read_source(con, source, Path.cwd(), ReadOptions(as_published=True))
     stored = reading.table.name
     fields = {label: Field(column) for label, column in reading.table.fields.items()}
-    positions, count, place, problem = scratch.con.execute(
+    positions, count, place, problem = con.execute(
         "SELECT count(lon), count(problem), arg_min(place, ordinal) FILTER (problem IS NOT NULL),"
         f" arg_min(problem, ordinal) FROM {stored}"
     ).fetchall()[0]
@@ -130,4 +126,4 @@ def _read_file(scratch: Scratch, source: str) -> tuple[Table, list[str]]:
         taken = {label.casefold() for label in reading.labels}
         fields |= {name: Field(name) for name in ("lon", "lat", "wkt") if name not in taken}
     problems = [f"{place}: {problem} (records with a problem: {count:,})"] if count else []
-    return Table(stored, fields, "place"), reading.warnings + problems
+    return InputTable(stored, fields, "place"), reading.warnings + problems

@@ -9,7 +9,8 @@ from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import find_label
 from siipipe.records.problems import Problem, listed_problem
 from siipipe.records.sheet import Sheet
-from siipipe.sql import create_table, literal
+from siipipe.sql import literal
+from siipipe.table import Table, table_of_rows
 
 _DEGREES = {"lon": 180, "lat": 90}
 
@@ -43,8 +44,8 @@ def read_corrections(text: str, name: str) -> list[Correction]:
     return list(corrections.values())
 
 
-def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Problem]:
-    """Reads the table `keys`. Besides the source's fields, `lon` and `lat` can be corrected."""
+def apply_corrections(sheet: Sheet, keys: Table, corrections: list[Correction]) -> list[Problem]:
+    """Besides the source's fields, `lon` and `lat` can be corrected."""
     targets = {
         label: text for label, text in sheet.published.items() if label.lower() not in _DEGREES
     }
@@ -54,15 +55,15 @@ def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Probl
         for number, fix in enumerate(corrections)
     ]
     columns = {"number": "INT"} | dict.fromkeys(("key", "label", "was", "value"), "VARCHAR")
-    create_table(sheet.con, "corrections", columns, rows)
+    listed = table_of_rows(keys.con, columns, rows)
     applied: set[int] = set()
     for label in sorted({label for _, _, label, _, _ in rows if label}):
         matches = (
-            f"SELECT number, ordinal, value FROM corrections JOIN keys USING (key)"
+            f"SELECT number, ordinal, value FROM {listed} JOIN {keys} USING (key)"
             f" JOIN {sheet.table} USING (ordinal)"
             f" WHERE label = {literal(label)} AND {_spaced('was')} = {_spaced(targets[label])}"
         )
-        applied.update(row[0] for row in sheet.con.execute(matches).fetchall())
+        applied.update(row[0] for row in keys.con.execute(matches).fetchall())
         column = sheet.add_column(matches)
         if label not in _DEGREES:
             sheet.values[label] = f"nullif(coalesce({column}, {sheet.values[label]}), '')"
@@ -70,7 +71,7 @@ def apply_corrections(sheet: Sheet, corrections: list[Correction]) -> list[Probl
             _check_degrees(label, [value for _, _, own, _, value in rows if own == label])
             setattr(sheet, label, f"nullif(coalesce(replace({column}, ',', '.'), {label}), '')")
     unknown = set(
-        sheet.con.execute("SELECT key FROM corrections ANTI JOIN keys USING (key)").fetchall()
+        keys.con.execute(f"SELECT key FROM {listed} ANTI JOIN {keys} USING (key)").fetchall()
     )
     lapsed = [
         _why_lapsed(fix, (fix.key,) in unknown, targets)

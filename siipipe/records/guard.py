@@ -1,9 +1,11 @@
-"""Holds back an edition that looks like an accident."""
+"""Holds back a download that looks like an accident."""
 
 import msgspec
 
+from siipipe.records.changes import Changes
 from siipipe.records.distance import distance_m
-from siipipe.sql import Connection, scalar
+from siipipe.sql import scalar
+from siipipe.table import Table
 
 FAR_M = 1000
 # So few losses are ordinary news, even in a tiny file.
@@ -12,7 +14,7 @@ LEFT_OF_A_LOST_FIELD = 0.1
 
 
 class Outline(msgspec.Struct, frozen=True):
-    """What the guard needs to know of an edition, besides its keys and positions."""
+    """What the guard needs to know of a set of records, besides its keys and positions."""
 
     records: int
     filled: dict[str, int]  # how many records have a value in each field
@@ -20,13 +22,12 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 def objections(
-    con: Connection,
-    tables: tuple[str, str],
+    changes: Changes,
     before: Outline | None,
     after: Outline,
     max_removed: float,
 ) -> list[str]:
-    """Why the second of `tables` should not replace the first."""
+    """Why these changes should not be made."""
     if before is None:
         return [] if after.records else ["it has no records"]
     if before.records and not after.records:
@@ -39,7 +40,7 @@ def objections(
     ]
     if lost and (new := [label for label in after.filled if label not in before.filled]):
         lost.append(f"if it is now {' or '.join(new)}, say so in the process file instead")
-    losses = _losses(con, *tables)
+    losses = _losses(changes.before, changes.after)
     if sum(losses.values()) > max(ALWAYS_ALLOWED, max_removed * before.records):
         lost += [
             f"{count} of {before.records} records {how}" for how, count in losses.items() if count
@@ -54,8 +55,8 @@ def _is_lost(label: str, before: Outline, after: Outline) -> bool:
     return is_common and has * before.records <= LEFT_OF_A_LOST_FIELD * had * after.records
 
 
-def _losses(con: Connection, before: str, after: str) -> dict[str, int]:
-    moves = con.execute(f"""
+def _losses(before: Table, after: Table) -> dict[str, int]:
+    moves = after.con.execute(f"""
         SELECT old.source_lon::DOUBLE, old.source_lat::DOUBLE,
             new.source_lon::DOUBLE, new.source_lat::DOUBLE
         FROM {before} AS old JOIN {after} AS new USING (key)
@@ -63,9 +64,9 @@ def _losses(con: Connection, before: str, after: str) -> dict[str, int]:
             OR old.source_lon <> new.source_lon OR old.source_lat <> new.source_lat)""").fetchall()
     placed = [move for move in moves if move[2] is not None]
     far = [move for move in placed if distance_m(*move) > FAR_M]
-    # Renumbered keys, in a file whose records are all close together.
+    # If keys are renumbered among nearby records, each lands where another one was.
     left = {move[:2] for move in placed}
-    vanished = scalar(con, f"SELECT count(*) FROM {before} ANTI JOIN {after} USING (key)")
+    vanished = scalar(after.con, f"SELECT count(*) FROM {before} ANTI JOIN {after} USING (key)")
     shifted = sum(move[2:] in left for move in placed if 0 < distance_m(*move) <= FAR_M)
     return {
         "would be deleted": vanished,

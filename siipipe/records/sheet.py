@@ -11,7 +11,8 @@ from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.labels import column_names, find_label, require_label
 from siipipe.records.problems import Problem, find_problem
 from siipipe.records.rules import EVERY_FIELD
-from siipipe.sql import Connection, check_user_query, identifier, literal
+from siipipe.sql import check_user_query, identifier, literal
+from siipipe.table import Table
 
 ABSENT = "NULL::VARCHAR"
 # What a failed formula leaves, in English and Italian. It is never a value.
@@ -24,15 +25,14 @@ SPREADSHEET_ERRORS = (
 class Sheet(msgspec.Struct):
     """SQL expressions over a reader's table. Its own columns are never overwritten."""
 
-    con: Connection
-    table: str
+    table: Table
     published: dict[str, str]  # label → the text as published, for the fields that are kept
     values: dict[str, str]  # label → the value that is used
     lon: str = "lon"
     lat: str = "lat"
     computed: list[str] = []
     respelt: dict[str, str] = {}  # today's spelling → the kept one
-    new: list[str] = []  # the labels that earlier editions lacked
+    new: list[str] = []  # the labels that earlier versions lacked
     _added_columns: int = 0
 
     def value(self, label: str, setting: str) -> str:
@@ -42,8 +42,8 @@ class Sheet(msgspec.Struct):
         """Keep the `value` that `query` gives for each `ordinal`, and name its column."""
         self._added_columns += 1
         column = f"added_{self._added_columns}"
-        self.con.execute(f"ALTER TABLE {self.table} ADD COLUMN {column} VARCHAR")
-        self.con.execute(
+        self.table.con.execute(f"ALTER TABLE {self.table} ADD COLUMN {column} VARCHAR")
+        self.table.con.execute(
             f"UPDATE {self.table} SET {column} = new.value FROM ({query}) AS new"
             f" WHERE new.ordinal = {self.table}.ordinal"
         )
@@ -56,7 +56,7 @@ class Sheet(msgspec.Struct):
 
     def fill_counts(self) -> dict[str, int]:
         counts = ", ".join(f"count({value})" for value in self.values.values())
-        row = self.con.execute(f"SELECT count(*), {counts} FROM {self.table}").fetchall()[0]
+        row = self.table.con.execute(f"SELECT count(*), {counts} FROM {self.table}").fetchall()[0]
         return dict(zip(self.values, row[1:], strict=True))
 
     def source_columns(self) -> str:
@@ -86,29 +86,24 @@ def _json_object(members: dict[str, str]) -> str:
     return f"'{{' || concat_ws(',', {', '.join(parts) or 'NULL'}) || '}}'"
 
 
-def open_sheet(
-    con: Connection,
-    table: str,
-    labels: list[str],
-    dropped: Collection[str],
-    earlier: list[str],
-) -> Sheet:
-    """`earlier` are the labels of earlier editions, whose spelling is kept.
+def open_sheet(table: Table, dropped: Collection[str], earlier: list[str]) -> Sheet:
+    """`earlier` are the labels of earlier versions, whose spelling is kept.
 
-    One that this edition lacks is an empty field: it is for the guard to judge its loss.
+    One that this download lacks is an empty field: it is for the guard to judge its loss.
     """
+    labels = table.fields
     new = [label for label in labels if label not in earlier]
     respelt = {
         match: label
         for label in earlier
         if label not in labels and (match := find_label(label, new))
     }
-    values = {respelt.get(label, label): f"f{index}" for index, label in enumerate(labels)}
+    values = {respelt.get(label, label): column for label, column in labels.items()}
     values |= {label: ABSENT for label in earlier if label not in values}
     left_out = {find_label(label, values) for label in dropped}
     published = {label: text for label, text in values.items() if label not in left_out}
     added = [label for label in new if earlier and label not in respelt]
-    return Sheet(con, table, published, values, respelt=respelt, new=added)
+    return Sheet(table, published, values, respelt=respelt, new=added)
 
 
 def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
@@ -127,7 +122,7 @@ def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
 
 def _with_spreadsheet_errors(sheet: Sheet) -> set[str]:
     checks = ", ".join(f"bool_or(starts_with({value}, '#'))" for value in sheet.values.values())
-    found = sheet.con.execute(f"SELECT count(*), {checks} FROM {sheet.table}").fetchall()[0]
+    found = sheet.table.con.execute(f"SELECT count(*), {checks} FROM {sheet.table}").fetchall()[0]
     return set(compress(sheet.values, found[1:]))
 
 
@@ -143,11 +138,11 @@ def compute_fields(sheet: Sheet, expressions: dict[str, str]) -> None:
 def keep_where(sheet: Sheet, condition: str) -> list[Problem]:
     verdict = _evaluate(sheet, condition, "value::BOOLEAN", "where")
     places = f"SELECT ordinal, place AS example FROM {sheet.table} WHERE {verdict}"
-    problems = find_problem(sheet.con, "left out by `where`", f"{places} = 'false'")
+    problems = find_problem(sheet.table.con, "left out by `where`", f"{places} = 'false'")
     problems += find_problem(
-        sheet.con, "left out because a field in `where` is empty", f"{places} IS NULL"
+        sheet.table.con, "left out because a field in `where` is empty", f"{places} IS NULL"
     )
-    sheet.con.execute(f"DELETE FROM {sheet.table} WHERE {verdict} IS DISTINCT FROM 'true'")
+    sheet.table.con.execute(f"DELETE FROM {sheet.table} WHERE {verdict} IS DISTINCT FROM 'true'")
     return problems
 
 
@@ -163,7 +158,7 @@ def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> s
     columns = ", ".join(f"{visible[label]} AS {identifier(names[label])}" for label in visible)
     query = f"SELECT _row, (\n{expression}\n) AS value FROM records"
     try:
-        check_user_query(sheet.con, query, ["records"])
+        check_user_query(sheet.table.con, query, ["records"])
         return sheet.add_column(
             f"WITH records AS (SELECT ordinal AS _row, {columns} FROM {sheet.table})"
             f" SELECT _row AS ordinal, {conversion} AS value FROM ({query})"

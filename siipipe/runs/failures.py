@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.stores.opening import open_database
+from siipipe.table import Row
 from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.versions import iso_time
 
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
     from siipipe.stores.database.control_tables import Database
 
 MAX_MESSAGE_LENGTH = 4000
+KILLED = "errorKilled"
+
+
+class HeldBack(SiipipeError):
+    """The guard has kept a download from becoming a version."""
+
+    kind = "errorGuard"
 
 
 class DatabaseError(SiipipeError):
@@ -47,7 +55,7 @@ def deliver(workspace: WorkspaceFolder) -> None:
         pass
 
 
-def resolve(process: Process, is_over: Callable[[dict[str, Any]], bool]) -> int:
+def resolve(process: Process, is_over: Callable[[Row], bool]) -> int:
     """Mark failures as over, and count those that are left. The rows stay."""
     with control_tables(process.workspace) as database:
         still_open = database.errors(process.name, only_open=True)
@@ -56,14 +64,14 @@ def resolve(process: Process, is_over: Callable[[dict[str, Any]], bool]) -> int:
     return len(still_open) - len(over)
 
 
-def queued_errors(workspace: WorkspaceFolder) -> list[dict[str, Any]]:
+def queued_errors(workspace: WorkspaceFolder) -> list[Row]:
     return sorted((row for _, row in _queued(workspace)), key=lambda row: row["time"])
 
 
-def _queued(workspace: WorkspaceFolder) -> Iterator[tuple[Path, dict[str, Any]]]:
+def _queued(workspace: WorkspaceFolder) -> Iterator[tuple[Path, Row]]:
     for path in (workspace.state / "errors").glob("*.json"):
         # Another command may have just delivered it.
-        if row := files.read_disposable(path, dict[str, Any]):
+        if row := files.read_disposable(path, Row):
             yield path, row
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.runs import failures, webhook
-from siipipe.runs.run import KILLED, STEPS, Run
+from siipipe.runs.run import Run, Step
 from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.versions import iso_time
 
@@ -65,6 +65,26 @@ def _release(workspace: WorkspaceFolder, run_id: str, owner: int) -> None:
         lock.release()
 
 
+def mark_step(run: Run, step: Step) -> None:
+    """A kill leaves this behind for the next command to find."""
+    (run.folder / "step").write_text(f"{step.name} {step.phase}")
+
+
+def _read_marker(marker: Path) -> tuple[str, str]:
+    name, _, phase = marker.read_text().partition(" ")
+    return name or "Download", phase or "A"  # the kill may have come as it was being written
+
+
+def running_steps(workspace: WorkspaceFolder) -> dict[str, str]:
+    """The step that each running process is at, whoever started it."""
+    try:
+        markers = workspace.runs.glob("*/*/step")
+        going = [marker for marker in markers if not marker.with_name("ended").exists()]
+        return {marker.parent.name: _read_marker(marker)[0] for marker in going}
+    except FileNotFoundError:  # a run has just cleared its folder
+        return running_steps(workspace)
+
+
 def recover_killed(workspace: WorkspaceFolder) -> None:
     """Queue an error for each run whose command is gone, and clear its debris. Plain files only."""
     for folder in workspace.runs.glob("*/"):
@@ -79,16 +99,16 @@ def _close(workspace: WorkspaceFolder, run_id: str, was_killed: bool) -> None:
     has_debris = was_killed
     for marker in list((workspace.runs / run_id).glob("*/step")):
         run = Run(workspace.process(marker.parent.name), run_id)
-        step = marker.read_text() or "Download"
+        step, phase = _read_marker(marker)
         # A command that ends by itself may have lost a worker, or been asked for one step only.
         is_cut_short = was_killed or not run.receipt_file(step).exists()
         if is_cut_short and not run.ended_flag.exists():
             has_debris = True
             message = f"The run {run_id} was killed. Nothing is lost: run the process again."
-            failures.queue(run.process, STEPS[step].phase, step, KILLED, message, True)
+            failures.queue(run.process, phase, step, failures.KILLED, message, True)
             run.ended_flag.touch()
-            webhook.report_failure(run.process, step, KILLED, message)
-        elif step in ("Download", "Unzip") and not run.ended_flag.exists():
+            webhook.report_failure(run.process, step, failures.KILLED, message)
+        elif run.draft.exists() and not run.ended_flag.exists():
             shutil.rmtree(run.process.unparsed, ignore_errors=True)
             run.folder.rename(run.process.unparsed)
             logging.getLogger("siipipe.tasks").info("The files are in %s", run.process.unparsed)

@@ -1,4 +1,4 @@
-"""Tells the webhook, once each, when a process starts failing, is held, or recovers.
+"""Tells the webhook, once each, when a process starts failing, is held back, or recovers.
 
 What it was last told is kept in a file, so news that it missed is sent again by the next run.
 """
@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
+from siipipe.runs.failures import HeldBack
 from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.versions import iso_time
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def report_failure(process: Process, step: str, kind: str, message: str) -> None:
-    event, told = "held" if kind == "errorGuard" else "failed", _told(process)
+    event, told = "held" if kind == HeldBack.kind else "failed", _told(process)
     summary = "has a download that the guard holds" if event == "held" else f"failed at {step}"
     with suppress(OSError):
         is_news = not told.exists() or told.read_text() != event

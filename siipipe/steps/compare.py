@@ -1,71 +1,67 @@
-"""Compares a download with the newest version, and puts it to the guard."""
+"""Part of ParsedCSV: a download's records are compared with the stored ones, and checked."""
 
 from contextlib import suppress
 
-from siipipe.build.recipe import Setup
-from siipipe.build.records import Shaped, recall_records, shape_download, shape_records
+from siipipe.build.records import Records, records_of_download, records_of_members
 from siipipe.errors import SiipipeError
-from siipipe.records.changes import compare
+from siipipe.records.changes import Changes, compare
 from siipipe.records.guard import objections
+from siipipe.records.stored import StoredRecords
 from siipipe.runs.run import Run
 from siipipe.sql import Connection
-from siipipe.steps import download as fetching
-from siipipe.steps.download import Arrival
-from siipipe.workspace.rollbacks import rollback_in_force
-from siipipe.workspace.versions import Manifest, unbroken_editions
+from siipipe.steps.arrival import Arrival
+from siipipe.workspace.accepted import accepted_download
+from siipipe.workspace.history import History
+from siipipe.workspace.recipe import Recipe
+from siipipe.workspace.versions import Manifest
 
 
-def judge(
-    con: Connection, run: Run, setup: Setup, arrival: Arrival, version: str
-) -> Manifest | None:
-    """Make the tables `edition` and `changed`, and describe the version if there is to be one."""
-    history = unbroken_editions(run.process)
-    newest = history[-1] if history else None
-    recall_records(con, history)
-    is_new_recipe = bool(newest and newest.manifest.recipe_digest != setup.recipe.digest)
-    is_same_file = bool(
-        newest and fetching.accepted_download(run.process)[1].sha256 == arrival.download.sha256
+def compare_download(
+    con: Connection, run: Run, history: History, recipe: Recipe, arrival: Arrival
+) -> tuple[Changes, Manifest | None]:
+    """The changes, and a description of the version if there is to be one."""
+    earlier = history.records(con)
+    records = records_of_members(arrival.member_paths(run), arrival.download, recipe, earlier)
+    changes = compare(earlier.live, records.table)
+    # By value, so that a key which a later siipipe adds does not make every recipe new.
+    is_new_recipe = bool(history) and (
+        Recipe.of_version(run.process, history.newest).digest != recipe.digest
     )
-    redone = _redo_previous(con, setup) if is_new_recipe and not is_same_file else None
-    members = [run.folder / name for name in arrival.members]
-    shaped = shape_records(con, setup, members, arrival.download.published_name, newest)
-    before = "redone" if redone else "edition" if is_same_file else "previous"
-    is_new_source = compare(con, before, "edition")[1] if is_new_recipe else True
-    counts, _ = compare(con, "previous", "edition")
-    if newest and not counts and not is_new_recipe:
-        return None
-    outline = newest.manifest.outline if newest else None
-    if shaped.outline.records and (redone or is_same_file):
-        outline = (redone or shaped).outline
-    return Manifest(
-        version=version,
-        previous=newest.name if newest else None,
+    if history and not changes.counts and not is_new_recipe:
+        return changes, None
+    # The guard judges what the publisher has done, so both sides must be under one recipe.
+    published, outline = changes, history.newest.manifest.outline if history else None
+    if is_new_recipe and (remade := _under_new_recipe(history, recipe, earlier, arrival, records)):
+        published = compare(remade.table, records.table)
+        outline = remade.outline if records.outline.records else outline
+    is_new_source = published.is_at_source or not is_new_recipe
+    return changes, Manifest(
+        version=history.next_name(run.archived.time if run.archived else None),
+        previous=history.newest_name,
         cause=" and ".join(["source"] * is_new_source + ["recipe"] * is_new_recipe),
         download=arrival.download,
         members=[],
-        turn=arrival.turn,
-        recipe_digest=setup.recipe.digest,
-        selection_digest=setup.recipe.selection_digest,
-        rollback=rollback_in_force(run.process) if run.offline else None,
-        labels=shaped.labels,
-        computed=shaped.computed,
-        outline=shaped.outline,
-        counts=counts,
-        problems=shaped.problems,
-        warnings=shaped.warnings,
-        objections=objections(
-            con, (before, "edition"), outline, shaped.outline, setup.settings.max_removed
-        ),
+        download_number=arrival.number,
+        recipe_digest=recipe.digest,
+        selection_digest=recipe.selection_digest,
+        rollback=history.rollback if run.offline else None,
+        labels=records.labels,
+        computed=records.computed,
+        outline=records.outline,
+        counts=changes.counts,
+        problems=records.problems,
+        warnings=records.warnings,
+        objections=objections(published, outline, records.outline, arrival.max_removed),
     )
 
 
-def _redo_previous(con: Connection, setup: Setup) -> Shaped | None:
-    """Make the table `redone`, so that the guard compares two editions under one recipe.
-
-    A recipe written for the new edition may not fit the old; the stored records then stand in.
-    """
+def _under_new_recipe(
+    history: History, recipe: Recipe, earlier: StoredRecords, arrival: Arrival, records: Records
+) -> Records | None:
+    """The last accepted download, read again. None if the new recipe does not fit it."""
+    path, download = accepted_download(history)
+    if download.sha256 == arrival.download.sha256:
+        return records
     with suppress(SiipipeError):
-        shaped = shape_download(con, setup, *fetching.accepted_download(setup.process))
-        con.execute("ALTER TABLE edition RENAME TO redone")
-        return shaped
+        return records_of_download(path, download, recipe, earlier)
     return None

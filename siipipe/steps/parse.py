@@ -1,138 +1,126 @@
 """The step ParsedCSV, the one commit point: a download becomes a version, or is discarded."""
 
-from __future__ import annotations
-
 import logging
 import shutil
 from pathlib import Path
+from typing import NoReturn
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from siipipe import files, sql
-from siipipe.build.recipe import keep_recipe, todays_setup
 from siipipe.errors import SiipipeError
+from siipipe.runs.failures import HeldBack
+from siipipe.runs.process_manager import note_version
 from siipipe.runs.run import Receipt, Run
-from siipipe.steps import download
-from siipipe.steps.download import Accepted, Arrival
-from siipipe.steps.overridden import is_overridden
+from siipipe.steps.arrival import Arrival
+from siipipe.steps.download import download
+from siipipe.steps.rollback import is_rolled_back
+from siipipe.steps.unzip import unzip
 from siipipe.wording import counted
-from siipipe.workspace.commit import note_version, publish, write_edition, write_manifest
-from siipipe.workspace.rollbacks import lift_rollback
-from siipipe.workspace.versions import (
-    Edition,
-    Manifest,
-    newest_edition,
-    next_version,
-)
+from siipipe.workspace.accepted import Accepted, accept, last_accepted, last_judged_number
+from siipipe.workspace.drafts import write_manifest, write_records
+from siipipe.workspace.history import History
+from siipipe.workspace.versions import Manifest, Version
+
+log = logging.getLogger(__name__)
 
 
-class HeldByGuard(SiipipeError):
-    kind = "errorGuard"
-
-
-def parse(run: Run) -> Receipt:
-    arrival = _current_arrival(run)
-    is_overtaken = not run.offline and arrival.turn < download.latest_turn(run.process)
-    news = None if is_overtaken else _settle(run, arrival)
-    for folder in (download.work_folder(run), download.members_folder(run)):
+def parse(run: Run, history: History) -> Receipt:
+    arrival = _current_arrival(run, history)
+    # A run that downloaded later may have got here first.
+    is_overtaken = not run.offline and arrival.number < last_judged_number(history)
+    after = history if is_overtaken else _settle(run, history, arrival)
+    for folder in (run.draft, run.members):
         shutil.rmtree(folder, ignore_errors=True)
-    newest = newest_edition(run.process)
-    if not newest:
+    if not after:
         raise SiipipeError("A later download has overtaken this one, and the guard holds it.")
-    note_version(run.process, newest.manifest, checked=run.asks_source and not is_overtaken)
-    records = counted(newest.manifest.outline.records, "record")
-    return Receipt(f"{records}: {news or 'unchanged'}", is_news=True, is_tried=not is_overtaken)
+    manifest = after.newest.manifest
+    note_version(run.process, manifest, was_checked=run.asks_source and not is_overtaken)
+    news, figures = "unchanged", {"version": manifest.version, "records": manifest.outline.records}
+    if len(after) > len(history):
+        news = f"{manifest.counts}{' (new recipe)' if 'recipe' in manifest.cause else ''}"
+        figures |= asdict(manifest.counts)
+    message = f"{counted(manifest.outline.records, 'record')}: {news}"
+    return Receipt(message, is_news=True, is_tried=not is_overtaken, figures=figures)
 
 
-def _settle(run: Run, arrival: Arrival) -> str | None:
-    """Gives what changed, if a version was made."""
-    news, has_new_download = None, not run.offline
-    if has_new_download and is_overridden(run, arrival):
-        run = replace(run, offline=True)  # the restored download stands in for it
-        arrival = _fetch_again(run)
-    if arrival.is_unchanged and (accepted := download.last_accepted(run.process)):
-        download.accept(run.process, _seen_again(accepted, arrival, run.offline))
-    else:
-        news = _take_in(run, arrival)
+def _current_arrival(run: Run, history: History) -> Arrival:
+    """A version that another run has made since may outdate "unchanged", or this run's recipe."""
+    arrival = Arrival.of(run)
+    if not history or arrival.newest_version == history.newest_name:
+        return arrival
+    has_other_recipe = history.newest.manifest.recipe_digest != arrival.recipe(run).digest
+    is_outdated = has_other_recipe or arrival.is_unchanged or run.offline
+    return _download_again(run, history) if is_outdated else arrival
+
+
+def _download_again(run: Run, history: History) -> Arrival:
+    download(run, history)
+    unzip(run, history)
+    return Arrival.of(run)
+
+
+def _settle(run: Run, history: History, arrival: Arrival) -> History:
+    """Gives the history, with a new version if the records or the recipe have changed."""
+    has_new_download = not run.offline
+    if has_new_download and is_rolled_back(run, history, arrival):
+        run = replace(run, offline=True)  # the download that was restored stands in for it
+        arrival = _download_again(run, history)
+    if not (arrival.is_unchanged and (accepted := last_accepted(history))):
+        history = _take_in(run, history, arrival)
+    elif not run.offline:
+        seen = replace(accepted, download_number=arrival.number, validators=arrival.validators)
+        accept(run.process, seen)
     if has_new_download:
-        shutil.rmtree(run.process.held, ignore_errors=True)
+        shutil.rmtree(run.process.held_back, ignore_errors=True)
     if not run.offline:
-        lift_rollback(run.process)
-    return news
+        history.lift_rollback()
+    return history
 
 
-def _current_arrival(run: Run) -> Arrival:
-    """Fetch again if another run has made a version since the shortcut was taken."""
-    arrival, newest = download.read_arrival(run), newest_edition(run.process)
-    if (arrival.is_unchanged or run.offline) and newest and arrival.basis != newest.name:
-        return _fetch_again(run)
-    return arrival
+def _take_in(run: Run, history: History, arrival: Arrival) -> History:
+    from siipipe.steps.compare import compare_download
 
-
-def _fetch_again(run: Run) -> Arrival:
-    download.download(run)
-    download.unzip(run)
-    return download.read_arrival(run)
-
-
-def _seen_again(accepted: Accepted, arrival: Arrival, offline: bool) -> Accepted:
-    if offline:
-        return accepted
-    return replace(accepted, turn=arrival.turn, validators=arrival.validators)
-
-
-def _take_in(run: Run, arrival: Arrival) -> str | None:
-    from siipipe.steps.compare import judge
-
-    time = run.archived.time if run.archived else None
-    setup, draft = todays_setup(run.process), Edition(download.work_folder(run))
+    recipe, draft = arrival.recipe(run), Version(run.draft)
     with sql.connect(run.folder) as con:
-        manifest = judge(con, run, setup, arrival, next_version(run.process, time))
+        changes, manifest = compare_download(con, run, history.unbroken(), recipe, arrival)
         if manifest:
-            write_edition(con, run.process, draft, manifest)
+            write_records(draft, run.process.name, changes, manifest)
     if manifest:
-        keep_recipe(setup, draft)
-        _commit(run, draft, manifest)
-    newest = newest_edition(run.process)
-    assert newest
+        recipe.keep_in(draft)
+        write_manifest(draft, replace(manifest, members=_move_members(run.members, draft)))
+        if manifest.objections:
+            _hold_back(run, manifest)
+        history = history.commit(draft)
+        for warning in manifest.warnings:
+            log.warning("%s: %s", run.process.name, warning)
     accepted = Accepted(
-        newest.name,
-        setup.recipe.digest,
-        arrival.turn,
-        arrival.download,
-        arrival.validators,
-        arrival.members_digest,
+        version=history.newest.name,
+        recipe_digest=recipe.digest,
+        download_number=arrival.number,
+        download=arrival.download,
+        validators=arrival.validators,
+        members_digest=arrival.members_digest,
     )
-    download.accept(
-        run.process, accepted, None if manifest else draft.folder / arrival.download.file
-    )
-    if not manifest:
-        return None
-    for warning in manifest.warnings:
-        logging.getLogger(__name__).warning("%s: %s", run.process.name, warning)
-    return f"{manifest.counts}{' (new recipe)' if 'recipe' in manifest.cause else ''}"
+    accept(run.process, accepted, None if manifest else run.draft / arrival.download.file)
+    return history
 
 
-def _commit(run: Run, draft: Edition, manifest: Manifest) -> None:
-    members = _move_members(download.members_folder(run), draft)
-    write_manifest(draft, replace(manifest, members=members))
-    if not manifest.objections:
-        publish(run.process, draft)
-        return
-    shutil.rmtree(run.process.held, ignore_errors=True)
-    files.publish_folder(draft.folder, run.process.held, [])
+def _hold_back(run: Run, manifest: Manifest) -> NoReturn:
+    shutil.rmtree(run.process.held_back, ignore_errors=True)
+    files.publish_folder(run.draft, run.process.held_back, [])
     name = run.process.name
     causes = [
         f" Its rows were {one}." for one in manifest.problems if one.what.startswith("left out")
     ]
-    raise HeldByGuard(
+    raise HeldBack(
         f"The download is held back, and the graph is untouched: {'; '.join(manifest.objections)}."
         f"{''.join(causes)} See it with `siipipe diff {name} --held`. If it is right, run"
         f" `siipipe approve {name}`; otherwise the next good download clears this."
     )
 
 
-def _move_members(unzipped: Path, draft: Edition) -> list[str]:
+def _move_members(unzipped: Path, draft: Version) -> list[str]:
     names = []
     for member in sorted(unzipped.glob("*")):
         name = member.name

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from siipipe import files
 from siipipe.errors import SiipipeError
-from siipipe.startup import deferring_import
 from siipipe.stores.address import parse_address
 from siipipe.stores.records.embedded import EmbeddedRecords, EmbeddedStaging
 
@@ -44,8 +43,7 @@ def open_staging(workspace: WorkspaceFolder) -> Iterator[Staging]:
 def open_database(workspace: WorkspaceFolder) -> AbstractContextManager[Database]:
     if workspace.settings.database:
         return _open_mysql(workspace)
-    with deferring_import("pymysql"):  # peewee imports it unasked, and it outweighs peewee
-        from siipipe.stores.database.control_tables import open_sqlite
+    from siipipe.stores.database.control_tables import open_sqlite
 
     lock = files.lock(workspace.stores / "database.lock")
     return open_sqlite(workspace.stores / "siipipe.sqlite", lock)

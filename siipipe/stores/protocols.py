@@ -1,4 +1,4 @@
-"""What the pipeline asks of each store. Open them with `stores.opening`."""
+"""What a run asks of each store. Open them with `stores.opening`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from siipipe.sql import Connection
+from siipipe.table import Table
 
 if TYPE_CHECKING:
     from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples
@@ -17,7 +18,7 @@ LOADING = "loading"
 
 
 class RecordStore(Protocol):
-    """Every version of every record, in the shape of `siipipe.record_table`. It only appends."""
+    """Every version of every record, in the shape of `siipipe.records.stored`. It only appends."""
 
     def versions(self, process: str) -> set[str]:
         """The versions that are wholly written."""
@@ -25,8 +26,8 @@ class RecordStore(Protocol):
     def append(self, process: str, version: str, changes: Path) -> None:
         """Write a version's `changes.parquet`. Safe to repeat after an interruption."""
 
-    def read(self, process: str, versions: Sequence[str], con: Connection, table: str) -> None:
-        """Make `table` (or a view) of each key's last row in these versions, removals included."""
+    def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
+        """Each key's last row in these versions, removals included."""
 
     def forget(self, process: str) -> None:
         """Count no version as written, so that a repair writes each again."""
@@ -38,11 +39,10 @@ class Staging(Protocol):
     def version(self, process: str) -> str | None:
         """The version that the table wholly holds."""
 
-    def fill(self, process: str, version: str, con: Connection, table: str) -> int:
-        """Drop and create the staging table, copy `table` into it, and count its rows."""
+    def fill(self, process: str, version: str, rows: Table) -> int:
+        """Drop and create the staging table, copy the rows into it, and count them."""
 
-    def read(self, process: str, con: Connection, table: str) -> None:
-        """Make `table` (or a view) of the staging table."""
+    def read(self, process: str, con: Connection) -> Table: ...
 
     def drop(self, process: str) -> None: ...
 

@@ -1,7 +1,5 @@
 """What the tasks have in common: their parameters, their target, and how a step is performed."""
 
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,25 +7,18 @@ import luigi
 
 from siipipe.errors import SiipipeError, explained
 from siipipe.runs.failures import describe
-from siipipe.runs.recovery import claim, new_run_id
-from siipipe.runs.run import STEPS, Receipt, Run, perform
+from siipipe.runs.perform import perform
+from siipipe.runs.recovery import new_run_id
+from siipipe.runs.run import Run, Step
+from siipipe.steps.chain import STEPS
+from siipipe.steps.result import result_of
+from siipipe.tasks.builds import run_in_this_build, workspace_in_this_build
 from siipipe.tasks.luigi_setup import log
-from siipipe.workspace.layout import WorkspaceFolder, open_workspace
-from siipipe.workspace.versions import newest_edition
+from siipipe.workspace.history import History
+from siipipe.workspace.layout import WorkspaceFolder
 
 # Made first, since Luigi lists parameters in that order and its pages cut the list short.
 _PROCESS = luigi.Parameter(description="The name of a file in data/processes, without .toml.")
-
-
-@cache
-def _workspace_of(run_id: str) -> WorkspaceFolder:
-    try:
-        with explained():
-            workspace = open_workspace()
-            claim(workspace, run_id)
-    except SiipipeError as error:
-        raise SystemExit(str(error)) from None  # Luigi would answer anything else with a traceback
-    return workspace
 
 
 class RunTask(luigi.Task):
@@ -37,10 +28,18 @@ class RunTask(luigi.Task):
     offline = luigi.BoolParameter(
         description="Run the last accepted download through today's recipe, without the source."
     )
+    folder = luigi.OptionalParameter(
+        default=None, description="The workspace, if it is not the current folder."
+    )
+    quiet = luigi.BoolParameter(significant=False, description="Log no results or failures.")
 
     @property
     def workspace(self) -> WorkspaceFolder:
-        return _workspace_of(self.run_id)
+        try:
+            with explained():
+                return workspace_in_this_build(self.folder, self.run_id)
+        except SiipipeError as error:
+            raise SystemExit(str(error)) from None  # anything else gets Luigi's traceback
 
 
 class ProcessTask(RunTask):
@@ -49,43 +48,56 @@ class ProcessTask(RunTask):
     @property
     def this_run(self) -> Run:
         try:
-            return Run(self.workspace.process(self.process), self.run_id, self.offline)
+            process = self.workspace.process(self.process)
         except SiipipeError as error:
             raise SystemExit(str(error)) from None
+        return run_in_this_build(Run(process, self.run_id, self.offline))
 
 
 class DatedFolder(luigi.Target):
     """The newest dated folder. It exists once this run has confirmed that the step is done."""
 
-    def __init__(self, run: Run, step: str) -> None:
+    def __init__(self, run: Run, step: Step) -> None:
         self.run, self.step = run, step
 
     def exists(self) -> bool:
-        return self.run.receipt_file(self.step).exists()
+        return self.run.receipt_file(self.step.name).exists()
 
     @property
     def path(self) -> str:
-        process, newest = self.run.process, newest_edition(self.run.process)
-        parent = process.downloads if STEPS[self.step].phase == "A" else process.triples
-        return str(Path(parent, newest.name if newest else ""))
+        process = self.run.process
+        parent = process.downloads if self.step.phase == "A" else process.triples
+        return str(Path(parent, History.of(process).newest_name or ""))
 
 
 class StepTask(ProcessTask):
-    after: type[ProcessTask] | None = None
+    """Performs the step of its own name, after the step before it."""
+
+    @property
+    def step(self) -> Step:
+        """Someone else's subclass of a task performs the same step."""
+        return next(STEPS[one.__name__] for one in type(self).mro() if one.__name__ in STEPS)
+
+    @property
+    def position(self) -> int:
+        return list(STEPS).index(self.step.name)
 
     def requires(self) -> Any:
-        return self.clone(self.after) if self.after else []
+        if not self.position:
+            return []
+        before = list(STEPS)[self.position - 1]
+        return self.clone(next(one for one in StepTask.__subclasses__() if one.__name__ == before))
 
     def output(self) -> DatedFolder:
-        return DatedFolder(self.this_run, self.task_family)
+        return DatedFolder(self.this_run, self.step)
 
-    def perform(self, action: Callable[[Run], Receipt]) -> None:
-        run, step = self.this_run, self.task_family
-        self._show(None, list(STEPS).index(step))
-        receipt = perform(run, step, action)
-        if receipt.is_news:
+    def run(self) -> None:
+        run = self.this_run
+        self._show(None, self.position)
+        receipt = perform(run, self.step)
+        if receipt.is_news and not self.quiet:
             log.info("%s: %s", self.process, receipt.message)
-        self._show(run.summary() or receipt.message, list(STEPS).index(step) + 1)
+        self._show(result_of(run).summary or receipt.message, self.position + 1)
 
     def _show(self, message: str | None, steps_done: int) -> None:
         """In luigid's pages. Luigi attaches these two only while a worker runs the task."""
@@ -95,5 +107,6 @@ class StepTask(ProcessTask):
             report_status(message)
 
     def on_failure(self, exception: BaseException) -> str:
-        log.error("%s: %s: %s", self.process, self.task_family, describe(exception))
+        if not self.quiet:
+            log.error("%s: %s: %s", self.process, self.task_family, describe(exception))
         return describe(exception)

@@ -1,37 +1,82 @@
 """Runs processes from Python, as the `luigi` command would."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Lock, Thread
 
 import luigi
 
+from siipipe.runs.recovery import claimed_run_id
 from siipipe.runs.run import Run
-from siipipe.tasks.base import StepTask
+from siipipe.steps.result import RunResult, result_of
 from siipipe.tasks.chain import LoadTriples
 from siipipe.tasks.luigi_setup import choose_scheduler
+from siipipe.workspace.layout import Process, WorkspaceFolder
 
 _BATCH = 5
-_Watcher = Callable[[Run, str, BaseException | None], None]
-_watchers: dict[str, _Watcher] = {}
+_LOOK_EVERY_S = 0.2
+
+# A worker that was forked in the middle of a report would inherit a locked output stream.
+_reporting = Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_reporting.acquire,
+        after_in_parent=_reporting.release,
+        after_in_child=_reporting.release,
+    )
 
 
 def run_processes(
-    run_id: str, names: list[str], *, offline: bool, workers: int, on_step: _Watcher
-) -> None:
-    """`on_step` hears of each step that ends, with its error if any, in the worker that ran it."""
+    workspace: WorkspaceFolder,
+    processes: list[Process],
+    offline: bool,
+    workers: int,
+    on_progress: Callable[[RunResult], None],
+) -> list[RunResult]:
+    """`on_progress` is called in this process, whenever a run is seen to have moved on."""
     choose_scheduler([])
-    tasks = [LoadTriples(process=name, run_id=run_id, offline=offline) for name in names]
-    _watchers[run_id] = on_step
+    # Luigi looks through all waiting tasks to pick each one, so long lists are slow.
+    size = _BATCH if workers == 1 else max(len(processes), 1)
+    with claimed_run_id(workspace) as run_id:
+        runs = [Run(process, run_id, offline) for process in processes]
+        for batch in (runs[start : start + size] for start in range(0, len(runs), size)):
+            with _watching(batch, on_progress):
+                luigi.build([_task(run) for run in batch], workers=workers)
+        return [result_of(run) for run in runs]
+
+
+def _task(run: Run) -> LoadTriples:
+    folder = str(run.process.workspace.root)
+    return LoadTriples(
+        process=run.process.name, run_id=run.id, offline=run.offline, folder=folder, quiet=True
+    )
+
+
+@contextmanager
+def _watching(runs: list[Run], on_progress: Callable[[RunResult], None]) -> Iterator[None]:
+    """Reads the receipts, since a worker that is not forked knows nothing of this process."""
+    seen: dict[str, RunResult] = {}
+    is_over = Event()
+
+    def look() -> None:
+        for run in runs:
+            last = seen.get(run.process.name)
+            has_ended = last and (last.error or not last.step)
+            if not has_ended and run.folder.exists() and (result := result_of(run)) != last:
+                seen[result.process] = result
+                with _reporting:
+                    on_progress(result)
+
+    def keep_looking() -> None:
+        while not is_over.wait(_LOOK_EVERY_S):
+            look()
+
+    watcher = Thread(target=keep_looking, daemon=True)
+    watcher.start()
     try:
-        # Luigi looks through all waiting tasks to pick each one, so long lists are slow.
-        size = _BATCH if workers == 1 else max(len(tasks), 1)
-        for start in range(0, len(tasks), size):
-            luigi.build(tasks[start : start + size], workers=workers)
+        yield
     finally:
-        del _watchers[run_id]
-
-
-@StepTask.event_handler(luigi.Event.SUCCESS)
-@StepTask.event_handler(luigi.Event.FAILURE)
-def _tell_watcher(task: StepTask, error: BaseException | None = None) -> None:
-    if watcher := _watchers.get(task.run_id):
-        watcher(task.this_run, task.task_family, error)
+        is_over.set()
+        watcher.join()
+        look()

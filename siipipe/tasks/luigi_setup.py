@@ -74,6 +74,11 @@ def choose_scheduler(arguments: list[str]) -> None:
     config.set("core", "local_scheduler", "true")
 
 
+def check_scheduler() -> str:
+    choose_scheduler([])
+    return "each command uses its own" if core().local_scheduler else "luigid is used"
+
+
 def _answers(url: str) -> bool:
     address = urlsplit(url)
     connection = HTTPConnection(address.hostname or "", address.port, timeout=5)

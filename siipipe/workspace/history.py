@@ -1,180 +1,160 @@
-"""Reading the past: versions, their differences, and one record's life."""
+"""A process's versions, oldest first."""
 
-import json
+from __future__ import annotations
+
+import re
+from calendar import monthrange
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from functools import cached_property
+from pathlib import Path
 
-from siipipe import sql
+import msgspec
+
+from siipipe import files
 from siipipe.errors import SiipipeError
-from siipipe.records.changes import compare
-from siipipe.records.distance import distance_m
-from siipipe.records.stored import DERIVED_COLUMNS, changes_sql, live_sql
+from siipipe.records import stored
+from siipipe.records.diff import diff_sql
 from siipipe.sql import Connection
 from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import Edition, editions, iso_time, unbroken_editions, version_time
-
-Row = dict[str, Any]
-CHANGES = ("added", "modified", "removed")
-
-
-def versions_of(process: Process) -> list[Edition]:
-    if history := unbroken_editions(process):
-        return history
-    raise SiipipeError(f"{process.name} has no version yet. Run `siipipe run {process.name}`.")
+from siipipe.workspace.versions import (
+    GraphFolder,
+    Rollback,
+    Version,
+    dated_folders,
+    version_name,
+    version_time,
+)
 
 
-def history_until(process: Process, moment: str | None) -> list[Edition]:
-    """The versions up to a moment: a version's name, its number from 1, or an ISO date or time."""
-    history = versions_of(process)
-    names = [edition.name for edition in history]
-    if moment is None or moment in names:
-        return history[: names.index(moment) + 1] if moment else history
-    if moment.isdecimal() and 0 < int(moment) <= len(history):
-        return history[: int(moment)]
-    time = _parse_time(moment, process)
-    if earlier := [edition for edition in history if version_time(edition.name) <= time]:
-        return earlier
-    raise SiipipeError(f"{process.name} had no version at {moment}. Its first is {names[0]}.")
+class History(msgspec.Struct, frozen=True, dict=True):
+    """The folders are listed once, so a history does not see versions that are made after it."""
+
+    process: Process
+    versions: list[Version]
+
+    @classmethod
+    def of(cls, process: Process) -> History:
+        return cls(process, [Version(folder) for folder in dated_folders(process.downloads)])
+
+    def __len__(self) -> int:
+        return len(self.versions)
+
+    @cached_property
+    def graphs(self) -> list[GraphFolder]:
+        return [GraphFolder(self.process.name, one) for one in dated_folders(self.process.triples)]
+
+    @property
+    def newest(self) -> Version:
+        if not self.versions:
+            name = self.process.name
+            raise SiipipeError(f"{name} has no version yet. Run `siipipe run {name}`.")
+        return self.versions[-1]
+
+    @property
+    def newest_name(self) -> str | None:
+        return self.newest.name if self else None
+
+    @property
+    def change_files(self) -> list[Path]:
+        return [version.changes for version in self.versions]
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether the newest version, if there is one, has its triples."""
+        return not self or (self.process.triples / self.newest.name).exists()
+
+    def unbroken(self) -> History:
+        """Each version holds only its changes, so reading records needs all of them."""
+        names = [None, *(version.name for version in self.versions)]
+        for expected, version in zip(names, self.versions, strict=False):
+            if version.manifest.previous != expected:
+                raise missing_version(self.process, version.manifest.previous or version.name)
+        return self
+
+    def first(self, count: int) -> History:
+        return History(self.process, self.versions[:count])
+
+    def until(self, moment: str | None) -> History:
+        """Up to a version's name, its number from 1, or an ISO date or time; or else up to now."""
+        newest, names = self.unbroken().newest, [version.name for version in self.versions]
+        if moment is None or moment in names:
+            return self.first(names.index(moment or newest.name) + 1)
+        if moment.isdecimal() and 0 < int(moment) <= len(self):
+            return self.first(int(moment))
+        time = _parse_time(moment, self.process)
+        if earlier := self.first(sum(version_time(name) <= time for name in names)):
+            return earlier
+        raise SiipipeError(
+            f"{self.process.name} had no version at {moment}. Its first is {names[0]}."
+        )
+
+    def with_held_back(self) -> History:
+        """As it would be with the download that the guard holds back."""
+        held = Version(self.process.held_back)
+        if not held.manifest_file.exists():
+            raise SiipipeError(f"The guard holds nothing for {self.process.name}.")
+        before = [one for one in self.versions if one.name <= (held.manifest.previous or "")]
+        return History(self.process, [*before, held])
+
+    def records(self, con: Connection) -> stored.StoredRecords:
+        labels = self.newest.manifest.labels if self else []
+        return stored.stored_records(con, self.change_files, labels)
+
+    def live_sql(self) -> str:
+        return stored.live_sql(self.change_files)
+
+    def diff_sql(self, before: History) -> str:
+        return diff_sql(before.change_files, self.change_files)
+
+    def next_name(self, time: datetime | None = None) -> str:
+        """The time, or just after the newest version if the clock has gone back."""
+        taken = [one.name for one in self.versions[-1:]] + [one.name for one in self.graphs[-1:]]
+        after = [version_time(name) + timedelta(milliseconds=1) for name in taken]
+        return version_name(max([time or datetime.now(UTC), *after]))
+
+    def commit(self, draft: Version) -> History:
+        """Make a finished folder the newest version, in one rename."""
+        _ = self.process.workspace.id  # stamps the workspace's format before its first version
+        target = self.process.downloads / draft.name
+        essentials = [draft.download, draft.changes, draft.recipe_file, draft.manifest_file]
+        files.publish_folder(draft.folder, target, essentials)
+        return History(self.process, [*self.versions, Version(target)])
+
+    @property
+    def rollback(self) -> Rollback | None:
+        """The one that is in force."""
+        rollback = self.newest.manifest.rollback if self else None
+        is_lifted = rollback and files.read_disposable(self._lifted_file, str) == self.newest.name
+        return None if is_lifted else rollback
+
+    def lift_rollback(self) -> None:
+        """For when the source itself has gone back, so that no new version ends the rollback."""
+        if self.rollback:
+            files.write_json(self._lifted_file, self.newest.name)
+
+    @property
+    def _lifted_file(self) -> Path:
+        return self.process.state / "rollback-lifted.json"
 
 
-def held_history(process: Process) -> list[Edition]:
-    """The history as it would be with the download that the guard holds."""
-    held = Edition(process.held)
-    if not held.manifest_file.exists():
-        raise SiipipeError(f"The guard holds nothing for {process.name}.")
-    return [one for one in editions(process) if one.name <= (held.manifest.previous or "")] + [held]
+def missing_version(process: Process, version: str) -> SiipipeError:
+    return SiipipeError(
+        f"The dated folder {process.downloads / version} is missing. Restore it from a backup. To"
+        f" start again without the history, move {process.downloads} and {process.triples} away."
+    )
 
 
 def _parse_time(moment: str, process: Process) -> datetime:
+    """A month or a day includes all of it."""
     try:
+        if month := re.fullmatch(r"(\d{4})-(\d\d)", moment):
+            moment += f"-{monthrange(int(month[1]), int(month[2]))[1]}"
         time = datetime.fromisoformat(moment)
     except ValueError:
         raise SiipipeError(
             f"`{moment}` is not a version or a time. Give a name or number from `siipipe history"
             f" {process.name}`, or a time such as 2027-01-03 or 2027-01-03T13:55Z."
         ) from None
-    if len(moment) <= len("2027-01-03"):  # a day includes all of it
+    if len(moment) <= len("2027-01-03"):
         time += timedelta(days=1, microseconds=-1)
     return time if time.tzinfo else time.replace(tzinfo=UTC)
-
-
-def version_rows(process: Process) -> list[Row]:
-    return [
-        {
-            "number": number,
-            "version": edition.name,
-            "time": iso_time(version_time(edition.name)),
-            "cause": edition.manifest.cause,
-            "records": edition.manifest.outline.records,
-            **{change: getattr(edition.manifest.counts, change) for change in CHANGES},
-            "sha256": edition.manifest.download.sha256,
-        }
-        for number, edition in enumerate(editions(process), 1)
-    ]
-
-
-def records_sql(history: list[Edition]) -> str:
-    """The records that are live after these versions."""
-    return live_sql([edition.changes for edition in history])
-
-
-def difference(before: list[Edition], after: list[Edition]) -> dict[str, list[Row]]:
-    """The net change from one history's end to another's."""
-    found: dict[str, list[Row]] = {change: [] for change in CHANGES}
-    with sql.connect() as con:
-        # Only a record that changed between the two can differ.
-        between = changes_sql(
-            [edition.changes for edition in sorted({*before} ^ {*after}, key=str)]
-        )
-        con.execute(f"CREATE TABLE touched AS SELECT DISTINCT key FROM ({between})")
-        for table, history in (("earlier", before), ("later", after)):
-            con.execute(
-                f"CREATE TABLE {table} AS FROM ({records_sql(history)})"
-                " SEMI JOIN touched USING (key)"
-            )
-        compare(con, "earlier", "later")
-        olds, news = (
-            {row["key"]: row for row in rows_of(con, f"FROM {table} SEMI JOIN changed USING (key)")}
-            for table in ("earlier", "later")
-        )
-    for key in sorted(olds.keys() | news.keys()):
-        change = "added" if key not in olds else "modified" if key in news else "removed"
-        found[change].append(change_entry(olds.get(key), news.get(key)))
-    return found
-
-
-def record_life(process: Process, key: str) -> list[Row]:
-    """`key` may also be the record's IRI."""
-    from urllib.parse import unquote
-
-    changes = changes_sql([edition.changes for edition in versions_of(process)])
-    with sql.connect() as con:
-        for spelling in (key, unquote(key.rpartition("/")[2])):
-            query = f"FROM ({changes}) WHERE key = {sql.literal(spelling)} ORDER BY version"
-            if rows := rows_of(con, query):
-                break
-        else:
-            near = f"ORDER BY jaro_similarity(key, {sql.literal(key)}) DESC LIMIT 3"
-            keys = con.execute(f"SELECT DISTINCT key FROM ({changes}) {near}").fetchall()
-            raise SiipipeError(
-                f"{process.name} has never had a record `{key}`."
-                f" The nearest keys are: {', '.join(known for (known,) in keys)}."
-            )
-    return [
-        {"version": row["version"], "change": row["change"]}
-        | change_entry(old if row["change"] == "modified" else None, row)
-        for old, row in zip([None, *rows], rows, strict=False)
-    ]
-
-
-def rows_of(con: Connection, query: str) -> list[Row]:
-    result = con.execute(query)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-
-def public_record(row: Row) -> Row:
-    """A stored row in the shape that `inspect --json` has, with its key and name."""
-    lon, lat = (None if row[axis] is None else float(row[axis]) for axis in ("lon", "lat"))
-    fields = json.loads(row["fields"])
-    return {
-        "key": row["key"],
-        "name": row["name"],
-        "fields": fields,
-        "lon": lon,
-        "lat": lat,
-        "wkt": row["wkt"],
-    }
-
-
-def change_entry(old: Row | None, new: Row | None) -> Row:
-    if not (old and new):
-        return public_record(old or new or {})
-    entry = public_record(new)
-    # What the recipe made is shown only when the source does not explain the change.
-    entry["changes"] = _differing(_published(old), _published(new)) or _differing(
-        _made(old), _made(new)
-    )
-    places = [row[axis] for row in (old, new) for axis in ("lon", "lat")]
-    has_moved = None not in places and places[:2] != places[2:]
-    entry["moved_m"] = round(distance_m(*map(float, places)), 1) if has_moved else None
-    entry["moved_from"] = [float(place) for place in places[:2]] if has_moved else None
-    return entry
-
-
-def _published(row: Row) -> Row:
-    place = {"lon": row["source_lon"], "lat": row["source_lat"], "wkt": row["wkt"]}
-    return place | dict(json.loads(row["fields"]))
-
-
-def _made(row: Row) -> Row:
-    fields: Row = json.loads(row["fields"]) | json.loads(row["edits"] or "{}")
-    return fields | {name: row[name] for name in DERIVED_COLUMNS}
-
-
-def _differing(old: Row, new: Row) -> Row:
-    return {
-        label: {"old": old.get(label), "new": new.get(label)}
-        for label in old | new
-        if old.get(label) != new.get(label)
-    }

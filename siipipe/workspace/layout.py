@@ -129,7 +129,7 @@ class Process(msgspec.Struct, frozen=True):
         return self.workspace.current / f"{self.name}.ttl"
 
     @property
-    def held(self) -> Path:
+    def held_back(self) -> Path:
         """A whole version that the guard has kept out of the dated folders."""
         return self.workspace.root / "data/held" / self.name
 
@@ -143,7 +143,7 @@ class Process(msgspec.Struct, frozen=True):
         return self.workspace.state / "processes" / self.name
 
     @property
-    def hold_flag(self) -> Path:
+    def on_hold_flag(self) -> Path:
         return self.state / "hold"
 
     @property
@@ -154,10 +154,12 @@ class Process(msgspec.Struct, frozen=True):
         return files.lock(self.state / "lock")
 
 
-def open_workspace() -> WorkspaceFolder:
-    """The current folder or, as for Luigi, the folder of $LUIGI_CONFIG_PATH."""
+def open_workspace(folder: Path | None = None) -> WorkspaceFolder:
+    """By default the current folder or, as for Luigi, the folder of $LUIGI_CONFIG_PATH."""
     config = Path(os.environ.get("LUIGI_CONFIG_PATH") or "luigi.cfg").absolute()
     root = Path.cwd() if Path("data/processes").is_dir() else config.parent
+    if folder and folder.resolve() != root.resolve():
+        root, config = folder.resolve(), folder.resolve() / "luigi.cfg"
     if not config.is_file() and not (root / "data/processes").is_dir():
         raise SiipipeError(
             f"{root} is not a workspace. Go to one, or make one here with `siipipe init`."

@@ -44,7 +44,7 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
 
 # They say where and when to fetch, and do not shape the output. Some may hold secrets.
 FETCHING_KEYS = ("source", "headers", "period", "enabled", "max_removed")
-# The others that luigi.cfg can give yield to the data, so the recipe resolves them.
+# Taken from luigi.cfg if absent. Its other defaults, such as `city`, are settled in the recipe.
 _INHERITED_KEYS = ("period", "max_removed", "on_delete", "crs")
 
 

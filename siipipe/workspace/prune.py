@@ -2,17 +2,16 @@
 
 import shutil
 
-from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import editions, graph_folders
+from siipipe.workspace.history import History
 
 
-def slim(process: Process) -> None:
+def prune(history: History) -> None:
     """Downloads, recipes, changes and patches stay for ever."""
-    for edition in editions(process)[:-1]:
-        table = edition.folder / f"{process.name}.csv"
+    for version in history.versions[:-1]:
+        table = version.folder / f"{history.process.name}.csv"
         if table.exists():
-            for member in (edition.folder / name for name in edition.manifest.members):
+            for member in (version.folder / name for name in version.manifest.members):
                 shutil.rmtree(member) if member.is_dir() else member.unlink(missing_ok=True)
-            table.unlink()  # last, so that an interrupted slimming is resumed
-    for graph in graph_folders(process)[:-1]:
+            table.unlink()  # last, so that an interrupted pruning is resumed
+    for graph in history.graphs[:-1]:
         graph.turtle.unlink(missing_ok=True)

@@ -1,21 +1,19 @@
 """The dated folders. They are the truth, and every store is a copy."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from siipipe import files
-from siipipe.errors import SiipipeError
 from siipipe.records.changes import Counts
 from siipipe.records.guard import Outline
 from siipipe.records.problems import Problem
-from siipipe.workspace.layout import STORED_FORMAT, Process, check_format
+from siipipe.workspace.layout import STORED_FORMAT, check_format
 
 _NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}\.\d{3}")
-_NAME_FORMAT = "%Y-%m-%dT%H%M%S.%f"
 
 
 class Download(msgspec.Struct, frozen=True):
@@ -40,7 +38,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     cause: str  # source, recipe, source and recipe, or rollback
     download: Download
     members: list[str]  # what the download unzips to, in this folder
-    turn: int = 0  # its download's number
+    download_number: int = msgspec.field(default=0, name="turn")
     recipe_digest: str
     selection_digest: str  # of the part of the recipe that says which records there are
     changes_sha256: str = ""
@@ -50,7 +48,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     counts: Counts
     problems: list[Problem] = []
     warnings: list[str] = []
-    objections: list[str] = []  # why the guard held it; in a dated folder, it was approved
+    objections: list[str] = []  # why the guard held it back; in a dated folder, it was approved
     rollback: Rollback | None = None  # also in the versions that a new recipe makes of one
 
     @property
@@ -73,8 +71,8 @@ class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     stamp: tuple[int, int]  # the Turtle file's size and time, to notice an edit
 
 
-class Edition(msgspec.Struct, frozen=True, dict=True):
-    """A folder of records: a dated one, one that the guard holds, or one in the making."""
+class Version(msgspec.Struct, frozen=True, dict=True):
+    """A folder of records: a dated one, one that the guard holds back, or one in the making."""
 
     folder: Path
 
@@ -106,7 +104,7 @@ class Edition(msgspec.Struct, frozen=True, dict=True):
 
 
 class GraphFolder(msgspec.Struct, frozen=True, dict=True):
-    """A version's triples. Versions that were overtaken before they were mapped have none."""
+    """A version's triples. A version has none if the next one came before it was mapped."""
 
     process: str
     folder: Path
@@ -146,45 +144,13 @@ class GraphFolder(msgspec.Struct, frozen=True, dict=True):
         return manifest
 
 
-def editions(process: Process) -> list[Edition]:
+def dated_folders(parent: Path) -> list[Path]:
     """Oldest first."""
-    return [Edition(folder) for folder in _dated(process.downloads)]
-
-
-def unbroken_editions(process: Process) -> list[Edition]:
-    """For building on. Each version holds only its changes, so all of them are needed."""
-    history = editions(process)
-    for expected, edition in zip([None, *(one.name for one in history)], history, strict=False):
-        if edition.manifest.previous != expected:
-            raise missing_version(process, edition.manifest.previous or edition.name)
-    return history
-
-
-def missing_version(process: Process, version: str) -> SiipipeError:
-    return SiipipeError(
-        f"The dated folder {process.downloads / version} is missing. Restore it from a backup. To"
-        f" start again without the history, move {process.downloads} and {process.triples} away."
-    )
-
-
-def newest_edition(process: Process) -> Edition | None:
-    return next(map(Edition, _dated(process.downloads)[-1:]), None)
-
-
-def graph_folders(process: Process) -> list[GraphFolder]:
-    """Oldest first."""
-    return [GraphFolder(process.name, folder) for folder in _dated(process.triples)]
-
-
-def _dated(parent: Path) -> list[Path]:
     return sorted(path for path in parent.glob("*T*") if _NAME.fullmatch(path.name))
 
 
-def next_version(process: Process, time: datetime | None = None) -> str:
-    """The time, or just after the newest version if the clock has gone back."""
-    taken = _dated(process.downloads)[-1:] + _dated(process.triples)[-1:]
-    after = [version_time(folder.name) + timedelta(milliseconds=1) for folder in taken]
-    return max([time or datetime.now(UTC), *after]).astimezone(UTC).strftime(_NAME_FORMAT)[:-3]
+def version_name(time: datetime) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%dT%H%M%S.%f")[:-3]
 
 
 def version_time(version: str) -> datetime:

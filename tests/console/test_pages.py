@@ -8,7 +8,7 @@ from urllib.parse import quote, urljoin
 import pytest
 
 from siipipe import files
-from siipipe.console.maps import MAX_MARKERS
+from siipipe.operations.reading.map_view import MAX_MARKERS
 from tests.city import City, places, table, triples
 from tests.console.visitor import Visitor, words
 

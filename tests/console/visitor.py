@@ -6,17 +6,15 @@ from contextlib import contextmanager
 
 import lxml.html
 
+from siipipe import Workspace
 from siipipe.console.app import create_app
-from siipipe.workspace.layout import WorkspaceFolder
-from siipipe.workspace.settings import read_settings
 
 AS_BROWSER = {"Accept": "text/html,*/*;q=0.8"}
 
 
 class Visitor:
     def __init__(self, city, host="127.0.0.1"):
-        workspace = WorkspaceFolder(city.root, read_settings(city.root / "luigi.cfg"))
-        self.client = create_app(workspace, host).test_client()
+        self.client = create_app(Workspace(city.root), host).test_client()
 
     def page(self, address, status=200):
         answer = self.client.get(address, headers=AS_BROWSER)

@@ -10,6 +10,7 @@ from siipipe import sql
 from siipipe.cli.map import map_command
 from siipipe.mapping.engine import GraphReport, write_graph
 from siipipe.mapping.model.reader import read_model
+from siipipe.table import Table, table_of_rows
 
 BASE = "http://example.org/r/"
 EX = "http://example.org/ns#"
@@ -38,12 +39,12 @@ def in_pipeline(
     """The sorted lines of a staging table's graph. The first column is the key."""
     out, names = folder / "graph.nt", columns.split()
     with sql.connect() as con:
-        sql.create_table(con, "staging", dict.fromkeys(names, "VARCHAR"), rows)
+        made = table_of_rows(con, dict.fromkeys(names, "VARCHAR"), rows)
+        con.execute(f"ALTER TABLE {made} RENAME TO staging")
         con.execute("CREATE TABLE secrets AS SELECT 'hidden' AS id")
         report = write_graph(
-            con,
             read_model(text, "model.ttl"),
-            "staging",
+            Table(con, "staging"),
             out,
             base_iri=BASE,
             table_aliases=[process, "staging", "t"],

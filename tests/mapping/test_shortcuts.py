@@ -14,6 +14,7 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 from siipipe import sql
 from siipipe.mapping import iris
 from siipipe.mapping.datatypes import natural_text, scientific
+from siipipe.table import table_of_rows
 from tests.mapping.helpers import BASE, PREFIXES, XSD, in_pipeline
 
 VALUES = ["x", "y", "xy", "x/y", "x%2Fy", "", "è", "a b", '"', "\\", "\n", None]
@@ -75,8 +76,8 @@ def random_object(chance: random.Random, subjects: list[str], rows: list[dict]) 
 
 def evaluate(expression: str, values: list[str]) -> list[tuple]:
     with sql.connect() as con:
-        sql.create_table(con, "t", {"v": "VARCHAR"}, [[value] for value in values])
-        return con.execute(f"SELECT v, {expression} FROM t").fetchall()
+        table = table_of_rows(con, {"v": "VARCHAR"}, [[value] for value in values])
+        return con.execute(f"SELECT v, {expression} FROM {table}").fetchall()
 
 
 def test_iris_are_judged_as_the_store_judges_them():

@@ -152,16 +152,3 @@ def test_mysql_reads_a_foreign_toponimo_and_never_fills_it(mysql, tmp_path):
         with pytest.raises(SiipipeError, match="table_prefix"):
             database.replace_streets("a.csv", "one", STREETS)
     assert len(mysql.sql("SELECT * FROM toponimo")) == 2
-
-
-def test_the_mysql_driver_is_imported_only_when_it_is_used(tmp_path):
-    (tmp_path / "luigi.cfg").touch()
-    script = """if True:
-        import sys
-        from siipipe.stores.opening import open_database
-        from siipipe.workspace.layout import open_workspace
-        with open_database(open_workspace()):
-            assert "pymysql" not in sys.modules
-        import peewee
-        assert peewee.mysql.connect is sys.modules["pymysql"].connect"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -11,6 +11,7 @@ from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.records.stored import CHANGE_COLUMNS
 from siipipe.stores.opening import open_records
 from siipipe.stores.records import hbase
+from siipipe.table import table_of_rows
 from tests.services.fixtures import new_prefix, on_servers, running, workspace_with
 from tests.services.relay import Cut, relay
 
@@ -36,8 +37,8 @@ def append(con, tmp_path, process):
             tuple(({"change": "added", "version": version} | record).get(c) for c in CHANGE_COLUMNS)
             for record in records
         ]
-        sql.create_table(con, "changes", dict.fromkeys(CHANGE_COLUMNS, "VARCHAR"), rows)
-        con.execute(f"COPY changes TO {sql.literal(tmp_path / 'changes.parquet')}")
+        table = table_of_rows(con, dict.fromkeys(CHANGE_COLUMNS, "VARCHAR"), rows)
+        con.execute(f"COPY {table} TO {sql.literal(tmp_path / 'changes.parquet')}")
         store.append(name, version, tmp_path / "changes.parquet")
         return rows
 
@@ -47,8 +48,8 @@ def append(con, tmp_path, process):
 @pytest.fixture
 def read(con, process):
     def read_records(store, *versions, columns="key, change, name"):
-        store.read(process, versions, con, "records")
-        return con.execute(f"SELECT {columns} FROM records ORDER BY key").fetchall()
+        records = store.read(process, versions, con)
+        return con.execute(f"SELECT {columns} FROM {records} ORDER BY key").fetchall()
 
     return read_records
 
@@ -165,14 +166,13 @@ def test_hbase_survives_a_pause_that_outlasts_scanner_and_connection(
     hbase_store, append, read, monkeypatch
 ):
     append(hbase_store, V1, *many(5000))
-    create_table = sql.create_table
 
-    def slowly(con, name, columns, rows):
+    def slowly(con, columns, rows):
         first = next(rows)
         time.sleep(6)
-        create_table(con, name, columns, [first, *rows])
+        return table_of_rows(con, columns, [first, *rows])
 
-    monkeypatch.setattr(hbase.sql, "create_table", slowly)
+    monkeypatch.setattr(hbase, "table_of_rows", slowly)
     assert len(read(hbase_store, V1)) == 5000
 
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from siipipe import sql
 from siipipe.errors import SiipipeError, TemporaryError
+from siipipe.stores.database import mysql_staging
 from siipipe.stores.opening import open_staging
+from siipipe.table import table_of_rows
 from tests.services.fixtures import workspace_with
 
 
@@ -15,13 +16,12 @@ def staging(database_workspace):
 
 
 def fill(staging, con, labels, rows, process="a", version="v1"):
-    sql.create_table(con, "source", dict.fromkeys(labels, "VARCHAR"), rows)
-    return staging.fill(process, version, con, "source")
+    table = table_of_rows(con, dict.fromkeys(labels, "VARCHAR"), rows)
+    return staging.fill(process, version, table)
 
 
 def read(staging, con, process="a"):
-    staging.read(process, con, "staged")
-    table = con.sql("FROM staged")
+    table = con.sql(f"FROM {staging.read(process, con)}")
     return table.columns, table.fetchall()
 
 
@@ -86,7 +86,7 @@ def test_mysql_names_the_setting_that_a_huge_record_needs(mysql, tmp_path, con):
 
 @pytest.mark.services
 def test_mysql_reports_a_connection_lost_while_reading(mysql, tmp_path, con, monkeypatch):
-    def kill_after_one_row(con, name, columns, rows):
+    def kill_after_one_row(con, columns, rows):
         next(rows)
         mysql.sql(f"KILL {staging.database.connection.connection().thread_id()}")
         list(rows)
@@ -94,5 +94,5 @@ def test_mysql_reports_a_connection_lost_while_reading(mysql, tmp_path, con, mon
     workspace = workspace_with(tmp_path, database=mysql.url)
     with pytest.raises(TemporaryError), open_staging(workspace) as staging:
         fill(staging, con, ["text"], [("x",)] * 3000)
-        monkeypatch.setattr(sql, "create_table", kill_after_one_row)
+        monkeypatch.setattr(mysql_staging, "table_of_rows", kill_after_one_row)
         read(staging, con)

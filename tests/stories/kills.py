@@ -10,26 +10,23 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from siipipe.runs.run import STEPS
+from siipipe.steps.chain import STEPS
 from tests.city import City, places, table
 
 RECORDS = 300
 _KILLED_AT_A_BOUNDARY = """
 import os, signal, sys
 from siipipe.cli.main import main
-from siipipe.runs import run
+from siipipe.steps.chain import STEPS
 
-def attempt(run, step, action, attempt=run._attempt):
-    def killing(run):
-        if (step, sys.argv[2]) == (sys.argv[1], "before"):
-            os.kill(os.getpid(), signal.SIGKILL)
-        receipt = action(run)
-        if step == sys.argv[1]:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return receipt
-    return attempt(run, step, killing)
+step = STEPS[sys.argv[1]]
 
-run._attempt = attempt
+def killing(run, history):
+    if sys.argv[2] == "after":
+        step.action(run, history)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+STEPS[step.name] = step._replace(action=killing)
 main(["run", "p"])
 """
 _KILLED_WHILE_WRITING = """

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from siipipe.runs.run import STEPS
+from siipipe.steps.chain import STEPS
 from tests.stories import kills
 
 

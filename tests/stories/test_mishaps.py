@@ -4,11 +4,10 @@ import shutil
 
 import pytest
 
-from siipipe.operations.control import repair
+from siipipe.runs.perform import perform
 from siipipe.runs.recovery import claimed_run_id
-from siipipe.runs.run import Run, perform
-from siipipe.steps import download, parse
-from siipipe.steps.load import load
+from siipipe.runs.run import Run
+from siipipe.steps.chain import STEPS
 from siipipe.workspace.layout import open_workspace
 from tests.city import places, table
 
@@ -27,32 +26,32 @@ def slow_run(loaded, monkeypatch):
     loaded.write("source.csv", table(places(11)))
     with claimed_run_id(open_workspace()) as run_id:
         run = Run(open_workspace().process("p"), run_id)
-        perform(run, "Download", download.download)
-        perform(run, "Unzip", download.unzip)
+        perform(run, STEPS["Download"])
+        perform(run, STEPS["Unzip"])
         yield run
 
 
 @pytest.mark.parametrize("later_count", [10, 12], ids=["as before", "different"])
 def test_an_overtaken_download_is_discarded(loaded, slow_run, later_count):
     loaded.run(table(places(later_count)))
-    perform(slow_run, "ParsedCSV", parse.parse)
+    perform(slow_run, STEPS["ParsedCSV"])
     assert loaded.status()["records"] == later_count
 
 
 def test_an_older_download_does_not_clear_the_guard(loaded, slow_run):
     loaded.write("source.csv", table(places(1)))
     loaded.fails("run", "p")
-    perform(slow_run, "ParsedCSV", parse.parse)
+    perform(slow_run, STEPS["ParsedCSV"])
     assert loaded.status()["state"] == "held"
     loaded.ok("approve", "p")
     assert not loaded.status()["error"]
 
 
 def test_a_run_under_way_does_not_undo_a_removal(loaded, slow_run):
-    perform(slow_run, "ParsedCSV", parse.parse)
+    perform(slow_run, STEPS["ParsedCSV"])
     loaded.ok("remove", "p")
-    for step, action in (repair.MAPPING_STEPS | {"Loaded": load}).items():
-        perform(slow_run, step, action)
+    for step in list(STEPS.values())[3:]:
+        perform(slow_run, step)
     assert not loaded.graph()
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from siipipe.steps import triples
+from siipipe.build import graph_folder
 from tests.city import City, places, table
 
 MODELS = ["serviceX.ttl", "km4cityX.ttl"]
@@ -60,7 +60,7 @@ class Story:
 @pytest.mark.parametrize("seed", range(6))
 def test_the_graph_equals_a_first_load(city, tmp_path, monkeypatch, seed):
     if seed % 2:  # compare only the changed records' triples, as for a large file
-        monkeypatch.setattr(triples, "SMALL_EDITION", -100)
+        monkeypatch.setattr(graph_folder, "FEW_RECORDS", -100)
     story = Story(city, seed)
     story.publish(city)
     for turn in range(7):
@@ -76,7 +76,7 @@ def test_the_graph_equals_a_first_load(city, tmp_path, monkeypatch, seed):
 
 
 def test_a_triple_that_records_share_goes_with_the_last_of_them(city, monkeypatch):
-    monkeypatch.setattr(triples, "SMALL_EDITION", -100)
+    monkeypatch.setattr(graph_folder, "FEW_RECORDS", -100)
     city.write("streets.csv", STREETS)
     city.define('key = ["ID"]\nmodel = "km4cityX.ttl"\nstreets = "streets.csv"')
     for in_noce, roads in ((2, 2), (1, 2), (0, 1), (1, 2)):

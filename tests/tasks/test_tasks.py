@@ -7,7 +7,7 @@ import pytest
 
 from siipipe import files
 from siipipe.steps import parse
-from siipipe.workspace import commit
+from siipipe.workspace import drafts
 from tests.city import CASES, places, table
 
 
@@ -97,7 +97,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(ready, monkeypatch):
     ready.write("source.csv", table(places(6)))
 
     with monkeypatch.context() as patch:
-        patch.setattr(commit, "write_csv", no_space)
+        patch.setattr(drafts, "write_csv", no_space)
         assert "Free some disk space" in ready.fails("run", "p")
     assert ready.graph() == before
     assert "1 added" in ready.run().out

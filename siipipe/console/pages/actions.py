@@ -6,7 +6,6 @@ from werkzeug import Response
 from siipipe.console.context import console, find_process
 from siipipe.console.jobs import ALL_DUE
 from siipipe.errors import SiipipeError
-from siipipe.operations.control import decide
 from siipipe.workspace.layout import Process
 
 pages = Blueprint("actions", __name__)
@@ -39,7 +38,7 @@ def run(name: str) -> Response:
 @pages.post("/processes/<name>/hold")
 def hold(name: str) -> Response:
     process = find_process(name)
-    decide.hold(process)
+    console().city.hold(name)
     return to_process(process)
 
 
@@ -52,6 +51,6 @@ def release(name: str) -> Response:
 def approve(name: str) -> Response:
     process = find_process(name)
     # Never empty, which would approve whatever is held by now.
-    manifest = decide.approve(process, request.form.get("version") or "unseen")
+    manifest = console().city.approve(name, request.form.get("version") or "unseen")
     flash(f"Approved: {manifest.counts}.", "good")
     return start(process, "run")

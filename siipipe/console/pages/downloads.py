@@ -4,29 +4,27 @@ from tempfile import TemporaryFile
 
 from flask import Blueprint, Response, abort, send_file
 
-from siipipe.console.context import find_process, or_not_found
+from siipipe.console.context import console, find_process, or_not_found
 from siipipe.graphs.feed import live_graph
 from siipipe.operations.reading import export
-from siipipe.workspace.history import history_until
-from siipipe.workspace.versions import graph_folders
+from siipipe.workspace.history import History
 
 pages = Blueprint("downloads", __name__)
 
 
 @pages.get("/processes/<name>/versions/<version>/<file_format>")
 def download(name: str, version: str, file_format: str) -> Response:
-    process = find_process(name)
     with or_not_found():
-        edition = history_until(process, version)[-1]
-    stem = f"{name}-{edition.name}"
+        chosen = History.of(find_process(name)).until(version).newest
+    stem = f"{name}-{chosen.name}"
     if file_format == "original":
         # Never under its own type: a source's markup must not run as the console's.
-        file_name = stem + edition.download.suffix
-        return send_file(edition.download, "application/octet-stream", True, file_name)
+        file_name = stem + chosen.download.suffix
+        return send_file(chosen.download, "application/octet-stream", True, file_name)
     if file_format not in export.MEDIA_TYPES:
         abort(404, f"The formats are original, {', '.join(export.MEDIA_TYPES)}.")
     out = TemporaryFile()  # noqa: SIM115 - the response closes it
-    export.export(process, edition.name, file_format, out)
+    console().city.export(name, out, file_format, chosen.name)
     out.seek(0)
     file_name = f"{stem}.{'ttl' if file_format == 'turtle' else file_format}"
     return send_file(out, export.MEDIA_TYPES[file_format], True, file_name)
@@ -45,7 +43,7 @@ def feed(name: str) -> Response:
 def patch(name: str, version: str) -> Response:
     process = find_process(name)
     live = live_graph(process)
-    listed = {one.name: one for one in graph_folders(process) if live and one.name <= live.name}
+    listed = {one.name: one for one in History.of(process).graphs if live and one.name <= live.name}
     if version not in listed:
         abort(404, f"The feed of {name} has no such patch.")
     return send_file(listed[version].patch, "application/rdf-patch")

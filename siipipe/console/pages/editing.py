@@ -11,16 +11,16 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from siipipe import files
-from siipipe.build.recipe import todays_setup
+from siipipe.build.recipe import todays_recipe
 from siipipe.console.context import console, find_process, process_page
 from siipipe.console.form_rules import check_edit
-from siipipe.console.maps import markers
 from siipipe.console.pages import actions
 from siipipe.console.secrets import with_secrets, without_secrets
 from siipipe.errors import SiipipeError, explained
-from siipipe.operations.setup import preview
+from siipipe.operations.reading.history import public_record
+from siipipe.operations.reading.map_view import markers
 from siipipe.operations.setup.add import check_new, draft_process, save_process
-from siipipe.workspace.history import public_record
+from siipipe.operations.setup.preview import Preview, fetch_now, preview
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import ProcessFile, parse_process_file
 
@@ -36,7 +36,7 @@ def add() -> ResponseReturnValue:
     try:
         with explained():
             if request.method == "POST":
-                process = console().workspace.process(request.form.get("name", "").strip())
+                process = console().city.folder.process(request.form.get("name", "").strip())
                 check_new(process)
                 if "text" not in request.form:
                     shown = _propose(process)
@@ -92,7 +92,7 @@ def _settings_or_none(process: Process, text: str) -> ProcessFile | None:
 def _checked(process: Process, text: str, old: ProcessFile | None) -> ProcessFile:
     settings = parse_process_file(text, process)
     check_edit(process.workspace, old, settings)
-    todays_setup(process, settings)  # the files that it names are there
+    todays_recipe(process, settings)  # the files that it names are there
     return settings
 
 
@@ -108,15 +108,15 @@ def _propose(process: Process) -> dict[str, Any]:
 def _preview(process: Process, settings: ProcessFile, old: ProcessFile | None) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         is_same = old and old.source == settings.source
-        download = None if is_same else preview.fetch_for_trial(process, settings, Path(folder))
-        return _seen(preview.preview(process, 1, settings, download))
+        download = None if is_same else fetch_now(process, settings, Path(folder))
+        return _seen(preview(process, 1, settings, download))
 
 
-def _seen(sample: preview.Preview) -> dict[str, Any]:
+def _seen(sample: Preview) -> dict[str, Any]:
     return {
         "sample": sample,
-        "rows": [public_record(row) for row in sample.records[:_SHOWN_RECORDS]],
-        "markers": markers(sample.records),
+        "rows": [public_record(row) for row in sample.rows[:_SHOWN_RECORDS]],
+        "markers": markers(sample.rows),
     }
 
 

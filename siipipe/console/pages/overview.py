@@ -4,8 +4,9 @@ from collections import Counter
 
 from flask import Blueprint, g, render_template, request
 
-from siipipe.console.context import Page, console, search_text
+from siipipe.console.context import asked_text, console, page_number
 from siipipe.console.jobs import ALL_DUE
+from siipipe.operations.reading.browse import Page
 from siipipe.operations.reading.status import NEEDS_ATTENTION, STATES
 from siipipe.runs.recovery import recover_killed
 
@@ -17,13 +18,13 @@ def overview() -> str:
     g.activity = console().jobs.activity()
     every = console().health.statuses()
     counts = Counter(status.state for status in every)
-    state, words = request.args.get("state"), search_text().casefold()
+    state, words = request.args.get("state"), asked_text().strip().casefold()
     found = [
         status
         for status in every
         if (state == status.state or state not in STATES) and words in status.process.casefold()
     ]
-    page = Page.of(len(found))
+    page = Page.nearest(page_number(), len(found))
     return render_template(
         "overview.html",
         every=every,
@@ -38,5 +39,5 @@ def overview() -> str:
 
 @pages.get("/activity.json")
 def activity() -> dict[str, str]:
-    recover_killed(console().workspace)
+    recover_killed(console().city.folder)
     return console().jobs.activity()

@@ -123,7 +123,7 @@ def _table(query: str) -> dict[str, Any]:
 
 @contextmanager
 def _answer(query: str, media_type: str, max_bytes: int) -> Iterator[tuple[Ending, Path]]:
-    workspace = console().workspace
+    workspace = console().city.folder
     workspace.stores.mkdir(parents=True, exist_ok=True)
     # Beside the store, where a snapshot can be made of links.
     with TemporaryDirectory(prefix="query-", dir=workspace.stores) as folder:
@@ -137,7 +137,7 @@ def _answer(query: str, media_type: str, max_bytes: int) -> Iterator[tuple[Endin
 
 
 def _ask_child(query: str, arguments: list[str]) -> Ending:
-    workspace, pipe = console().workspace, subprocess.PIPE
+    workspace, pipe = console().city.folder, subprocess.PIPE
     limit_s, module = workspace.settings.max_query_seconds, "siipipe.console.query_worker"
     with start_python(workspace, module, *arguments, stdin=pipe, stdout=pipe) as child:
         try:

@@ -5,11 +5,12 @@ from functools import lru_cache
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from siipipe.build.recipe import todays_setup
-from siipipe.console.context import Page, console, find_process
+from siipipe.build.recipe import todays_recipe
+from siipipe.console.context import console, find_process, page_number
 from siipipe.errors import SiipipeError
-from siipipe.operations.streets.review import Choice, Doubt, decide, doubts
-from siipipe.workspace.versions import newest_edition
+from siipipe.operations.reading.browse import Page
+from siipipe.operations.streets.review import Choice, Doubt
+from siipipe.workspace.history import History
 
 _PROBLEM = "streets to review"
 _CHOICES: dict[Choice, str] = {
@@ -33,13 +34,14 @@ def review() -> str:
     found: list[Doubt] = []
     is_behind, fault = False, None
     try:
-        if name and (newest := newest_edition(process := find_process(name))):
-            digest = todays_setup(process).recipe.digest
+        if name and (history := History.of(process := find_process(name))):
+            newest = history.newest
+            digest = todays_recipe(process).digest
             found = _doubts(str(newest.folder), digest, name)
             is_behind = digest != newest.manifest.recipe_digest
     except SiipipeError as error:  # the other processes can still be chosen
         fault = str(error)
-    page = Page.of(len(found))
+    page = Page.nearest(page_number(), len(found))
     return render_template(
         "streets.html",
         waiting=waiting,
@@ -54,7 +56,7 @@ def review() -> str:
 @lru_cache(maxsize=16)
 def _doubts(_version: str, _recipe: str, name: str) -> list[Doubt]:
     """They depend on the records and the recipe alone, and decisions are part of the recipe."""
-    return doubts(console().workspace, name)
+    return console().city.doubtful_streets(name)
 
 
 @pages.post("/processes/<name>/streets")
@@ -65,7 +67,7 @@ def settle(name: str) -> Response:
         abort(400, "Choose a street to accept or refuse.")
     codes = request.form[choice].splitlines()
     for code in codes:
-        decide(process.workspace, street, choice, code, name)
+        console().city.decide_street(street, choice, code, process.name)
     text = _CHOICES[choice].format(street=street[:200], code=", ".join(codes))
     flash(text, "good")
     undo = None if choice == "forget" else "\n".join(codes)

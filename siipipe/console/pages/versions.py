@@ -2,9 +2,8 @@
 
 from flask import Blueprint
 
-from siipipe.console.context import Page, find_process, process_page
-from siipipe.operations.reading.status import error_rows
-from siipipe.workspace.history import version_rows
+from siipipe.console.context import console, find_process, page_number, process_page
+from siipipe.operations.reading.browse import Page
 
 pages = Blueprint("versions", __name__)
 
@@ -12,13 +11,17 @@ pages = Blueprint("versions", __name__)
 @pages.get("/processes/<name>/versions")
 def versions(name: str) -> str:
     process = find_process(name)
-    rows = version_rows(process)
+    rows = console().city.versions(name)
     template = "versions.html" if rows else "unrun.html"
-    return process_page(template, process, versions=rows, page=Page.of(len(rows)))
+    return process_page(
+        template, process, versions=rows, page=Page.nearest(page_number(), len(rows))
+    )
 
 
 @pages.get("/processes/<name>/errors")
 def errors(name: str) -> str:
     process = find_process(name)
-    rows, _ = error_rows(process.workspace, name)
-    return process_page("errors.html", process, errors=rows[::-1], page=Page.of(len(rows)))
+    rows = console().city.errors(name)
+    return process_page(
+        "errors.html", process, errors=rows[::-1], page=Page.nearest(page_number(), len(rows))
+    )

@@ -1,123 +1,102 @@
 """Reload, rollback and remove. They work from the dated folders, and need no source."""
 
 import shutil
-from collections.abc import Callable
 from functools import partial
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
-from siipipe.graphs.feed import write_feed
-from siipipe.graphs.shared import shared_graphs_following
+from siipipe.graphs.process import retract
 from siipipe.records.changes import compare
-from siipipe.runs.failures import control_tables
+from siipipe.runs.process_manager import note, note_version
 from siipipe.runs.recovery import claimed_run_id
-from siipipe.runs.run import Receipt, Run, perform
-from siipipe.steps import load, stage, triples
+from siipipe.runs.run import Receipt, Run
+from siipipe.steps.chain import STEPS
+from siipipe.steps.load import load
+from siipipe.steps.result import RunResult, perform_steps
+from siipipe.steps.stage import store_records
 from siipipe.stores.opening import open_records, open_staging, open_triples
-from siipipe.workspace import commit
-from siipipe.workspace.history import history_until, records_sql
+from siipipe.table import new_table
+from siipipe.workspace.drafts import write_manifest, write_records
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
-from siipipe.workspace.rollbacks import rollback_in_force
-from siipipe.workspace.versions import (
-    Edition,
-    Rollback,
-    editions,
-    newest_edition,
-    next_version,
-    unbroken_editions,
-)
-
-Action = Callable[[Run], Receipt]
-MAPPING_STEPS: dict[str, Action] = {
-    "HBaseLoaded": stage.store_records,
-    "Staged": stage.stage,
-    "TriplesTTL": triples.make_triples,
-}
+from siipipe.workspace.versions import Rollback, Version
 
 
-def catch_up(process: Process, *, rebuild: bool = False) -> str:
+def catch_up(process: Process, *, rebuild: bool = False) -> RunResult:
     """Bring the stores to the newest version. With `rebuild`, trust nothing that they hold."""
-    if not newest_edition(process):
-        return "has no version yet"
-    steps = MAPPING_STEPS | {"Loaded": partial(load.load, replace=rebuild)}
+    if not (history := History.of(process)):
+        return RunResult(process=process.name, summary="has no version yet")
+    steps = {name: step for name, step in STEPS.items() if not step.needs_source}
     if rebuild:
-        steps["HBaseLoaded"] = _store_anew
+        steps["HBaseLoaded"] = steps["HBaseLoaded"]._replace(action=_store_anew)
+        steps["Loaded"] = steps["Loaded"]._replace(action=partial(load, rewrite=True))
     with claimed_run_id(process.workspace) as run_id:
-        run = Run(process, run_id, offline=True)
-        for step, action in steps.items():
-            perform(run, step, action)
-        return run.summary()
+        result = perform_steps(Run(process, run_id, offline=True), steps.values())
+    newest = history.newest
+    return replace(result, version=newest.name, records=newest.manifest.outline.records)
 
 
-def _store_anew(run: Run) -> Receipt:
+def _store_anew(run: Run, history: History) -> Receipt:
     with open_records(run.process.workspace) as store:
         store.forget(run.process.name)
     with open_staging(run.process.workspace) as tables:
         tables.drop(run.process.name)
-    commit.note_version(run.process, editions(run.process)[-1].manifest, checked=False)
-    return stage.store_records(run)
+    note_version(run.process, history.newest.manifest)
+    return store_records(run, history)
 
 
-def rollback(process: Process, version: str) -> str:
+def rollback(process: Process, version: str) -> RunResult:
     """Make a new version with an old one's records and recipe, and load it."""
     with claimed_run_id(process.workspace) as run_id, process.lock():
-        history, restored = unbroken_editions(process), history_until(process, version)
+        history = History.of(process)
+        restored = history.until(version)
         if len(restored) == len(history):
-            raise SiipipeError(f"{history[-1].name} is the newest version. Name an earlier one.")
-        draft = Edition(Run(process, run_id).folder / "edition")
-        _draft_rollback(process, history, restored, draft)
-        commit.publish(process, draft)
-        commit.note_version(process, draft.manifest, checked=False)
-    return f"back at {restored[-1].name} ({draft.manifest.counts}); {catch_up(process)}"
+            raise SiipipeError(f"{history.newest.name} is the newest version. Name an earlier one.")
+        draft = Version(Run(process, run_id).draft)
+        _draft_rollback(history, restored, draft)
+        manifest = history.commit(draft).newest.manifest
+        note_version(process, manifest)
+    result = catch_up(process)
+    summary = f"back at {restored.newest.name} ({manifest.counts}); {result.summary}"
+    return replace(result, summary=summary, **asdict(manifest.counts))
 
 
-def _draft_rollback(
-    process: Process, history: list[Edition], restored: list[Edition], draft: Edition
-) -> None:
-    old, in_force = restored[-1], rollback_in_force(process)
+def _draft_rollback(history: History, restored: History, draft: Version) -> None:
+    old, in_force = restored.newest, history.rollback
     draft.folder.mkdir(parents=True)
     for path in (old.download, old.recipe_file):
         shutil.copyfile(path, draft.folder / path.name)
     with sql.connect(draft.folder.parent) as con:
-        con.execute(f"CREATE TABLE previous AS {records_sql(history)}")
-        con.execute(
-            f"CREATE TABLE edition AS SELECT * EXCLUDE (version) FROM ({records_sql(restored)})"
+        changes = compare(
+            new_table(con, history.live_sql()),
+            new_table(con, f"SELECT * EXCLUDE (version) FROM ({restored.live_sql()})"),
         )
-        manifest = msgspec.structs.replace(
+        manifest = replace(
             old.manifest,
-            version=next_version(process),
-            previous=history[-1].name,
+            version=history.next_name(),
+            previous=history.newest.name,
             cause="rollback",
-            rollback=Rollback(old.name, in_force.overrides if in_force else history[-1].name),
-            counts=compare(con, "previous", "edition")[0],
+            rollback=Rollback(old.name, in_force.overrides if in_force else history.newest.name),
+            counts=changes.counts,
             members=[],
             objections=[],
         )
-        commit.write_edition(con, process, draft, manifest)
-    commit.write_manifest(draft, manifest)
+        write_records(draft, history.process.name, changes, manifest)
+    write_manifest(draft, manifest)
 
 
 def remove(process: Process) -> None:
     """Retract the graph and disable the process. Its history stays."""
-    workspace = process.workspace
-    with claimed_run_id(workspace) as run_id, process.lock():
+    with claimed_run_id(process.workspace) as run_id, process.lock():
         _disable(process)
         scratch = Run(process, run_id).folder
         scratch.mkdir(parents=True)
-        with (
-            open_triples(workspace) as store,
-            shared_graphs_following(store, process, scratch, changes=True),
-        ):
-            for marker in store.markers():
-                if (marker.workspace, marker.process) == (workspace.id, process.name):
-                    store.drop(marker.graph)
-        write_feed(process, None)
-        process.current.unlink(missing_ok=True)
-        with control_tables(workspace) as database:
-            database.update_process(process.name, loaded_version=None, last_load=None, triples=0)
+        with open_triples(process.workspace) as store:
+            retract(store, process, scratch)
+        note(process, loaded_version=None, last_load=None, triples=0)
 
 
 def _disable(process: Process) -> None:

@@ -4,27 +4,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from siipipe import files, sql
-from siipipe.build.recipe import kept_recipe
 from siipipe.errors import SiipipeError
 from siipipe.graphs.feed import live_graph
-from siipipe.graphs.files import patches_up_to
 from siipipe.graphs.patch import lines_sql, net_change
+from siipipe.graphs.process import marker_for
 from siipipe.graphs.shared import loaded_versions, shared_graphs
-from siipipe.records.stored import latest_sql
+from siipipe.graphs.whole import patches_up_to
+from siipipe.records.stored import changes_sql
 from siipipe.sql import Connection
-from siipipe.steps.load import wanted_marker
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
 from siipipe.stores.triples.literals import by_value
 from siipipe.wording import counted
+from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process, WorkspaceFolder
-from siipipe.workspace.versions import (
-    Edition,
-    GraphFolder,
-    graph_folders,
-    missing_version,
-    unbroken_editions,
-)
+from siipipe.workspace.recipe import Recipe
+from siipipe.workspace.versions import GraphFolder
 
 MAX_NAMED = 100  # differences of one kind; the rest are counted
 
@@ -34,27 +29,27 @@ def verify(process: Process) -> list[str]:
     differences: list[str] = []
     with process.lock(), sql.connect() as con:
         try:
-            history = unbroken_editions(process)
-            differences += _folder_faults(process, history)
+            history = History.of(process).unbroken()
+            differences += _folder_faults(history)
             if history and not differences:
-                differences += _record_faults(con, process, history)
-            differences += _graph_faults(con, process, history)
+                differences += _record_faults(con, history)
+            differences += _graph_faults(con, history)
         except SiipipeError as error:
             differences.append(str(error))
     return differences
 
 
-def _folder_faults(process: Process, history: list[Edition]) -> Iterator[str]:
+def _folder_faults(history: History) -> Iterator[str]:
     checksums: dict[Path, str] = {}
-    for edition in history:
-        manifest, recipe = edition.manifest, kept_recipe(edition)
+    for version in history.versions:
+        manifest, recipe = version.manifest, Recipe.of_version(history.process, version)
         checksums |= {
-            edition.download: manifest.download.sha256,
-            edition.changes: manifest.changes_sha256,
+            version.download: manifest.download.sha256,
+            version.changes: manifest.changes_sha256,
         }
-        for ingredient in recipe.ingredients.values():
+        for role, ingredient in recipe.ingredients.items():
             if ingredient.name != "toponimo":  # a database's own table is not copied
-                checksums[process.workspace.ingredients / ingredient.sha256] = ingredient.sha256
+                checksums[recipe.paths[role]] = ingredient.sha256
     for path, checksum in checksums.items():
         if not path.exists():
             yield f"{path} is missing; restore it from a backup"
@@ -62,10 +57,10 @@ def _folder_faults(process: Process, history: list[Edition]) -> Iterator[str]:
             yield f"{path} does not match its checksum; restore it from a backup"
 
 
-def _record_faults(con: Connection, process: Process, history: list[Edition]) -> list[str]:
+def _record_faults(con: Connection, history: History) -> list[str]:
     import duckdb
 
-    names = [edition.name for edition in history]
+    process, names = history.process, [version.name for version in history.versions]
     with open_records(process.workspace) as store:
         if missing := sorted(set(names) - store.versions(process.name)):
             return [
@@ -73,34 +68,34 @@ def _record_faults(con: Connection, process: Process, history: list[Edition]) ->
             ]
         faults = []
         # Each version alone, so that a fault in a value that was later replaced is found too.
-        for edition in history:
-            expected = latest_sql([edition.changes])
+        for version in history.versions:
+            expected = changes_sql([version.changes])
             try:
-                store.read(process.name, [edition.name], con, "stored")
+                stored = store.read(process.name, [version.name], con)
                 keys = con.execute(
-                    f"SELECT DISTINCT key FROM (({expected} EXCEPT FROM stored)"
-                    f" UNION ALL (FROM stored EXCEPT {expected})) ORDER BY key"
+                    f"SELECT DISTINCT key FROM (({expected} EXCEPT FROM {stored})"
+                    f" UNION ALL (FROM {stored} EXCEPT {expected})) ORDER BY key"
                 ).fetchall()
             except (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException):
-                faults.append(f"the record store's version {edition.name} is damaged")
+                faults.append(f"the record store's version {version.name} is damaged")
                 continue
-            faults += _named(f"the record store differs in {edition.name} on", [k for (k,) in keys])
+            faults += _named(f"the record store differs in {version.name} on", [k for (k,) in keys])
     return faults
 
 
-def _graph_faults(con: Connection, process: Process, history: list[Edition]) -> Iterator[str]:
-    graphs, live = graph_folders(process), live_graph(process)
+def _graph_faults(con: Connection, history: History) -> Iterator[str]:
+    process, graphs, live = history.process, history.graphs, live_graph(history.process)
     if graphs and not (process.downloads / graphs[-1].name).is_dir():
         raise missing_version(process, graphs[-1].name)
-    is_following = bool(live or not process.feed.exists()) and not process.hold_flag.exists()
-    if history and is_following and (not live or live.name != history[-1].name):
-        yield f"version {history[-1].name} is not loaded yet"
+    is_following = bool(live or not process.feed.exists()) and not process.on_hold_flag.exists()
+    if history and is_following and (not live or live.name != history.newest.name):
+        yield f"version {history.newest.name} is not loaded yet"
     if graphs:
-        expected = net_change(con, patches_up_to(process, graphs[-1])).added
+        expected = net_change(con, patches_up_to(history, graphs[-1])).added
         yield from _differences(con, expected, graphs[-1].turtle, str(graphs[-1].turtle))
     if live:
         if live != graphs[-1]:
-            expected = net_change(con, patches_up_to(process, live)).added
+            expected = net_change(con, patches_up_to(history, live)).added
         yield from _differences(con, expected, process.current, str(process.current))
         yield from _store_faults(con, process, live, expected)
     elif process.current.exists():
@@ -112,7 +107,7 @@ def _store_faults(
 ) -> list[str]:
     with open_triples(process.workspace) as store:
         faults = _stored_differences(con, store, live.manifest.graph, expected)
-        if wanted_marker(process, live) not in store.markers():
+        if marker_for(process, live) not in store.markers():
             faults.insert(0, f"the triple store does not say that it holds {live.name}")
     return faults
 

@@ -3,19 +3,23 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from siipipe import sql
-from siipipe.build.triples import map_version
-from siipipe.graphs.files import has_stamp, patches_up_to
+from siipipe import files, sql
+from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.graphs.patch import net_change
+from siipipe.graphs.whole import has_stamp, patches_up_to
 from siipipe.operations.reading import geo_formats
+from siipipe.operations.reading.history import public_record
 from siipipe.records.flat import published_sql, write_csv
 from siipipe.records.stored import latest_sql
 from siipipe.sql import Connection
-from siipipe.workspace.history import Row, history_until, public_record, records_sql
-from siipipe.workspace.layout import Process
-from siipipe.workspace.versions import Edition, GraphFolder
+from siipipe.table import Row, new_view
+from siipipe.workspace.history import History
+from siipipe.workspace.versions import GraphFolder
+
+if TYPE_CHECKING:
+    import duckdb
 
 MEDIA_TYPES = {
     "turtle": "text/turtle",
@@ -23,43 +27,73 @@ MEDIA_TYPES = {
     "geojson": "application/geo+json",
     "kml": "application/vnd.google-earth.kml+xml",
 }
+_OTHER_NAMES = {"": "turtle", "ttl": "turtle", "nt": "turtle", "json": "geojson"}
 
 
-def export(process: Process, moment: str | None, file_format: str, out: IO[bytes]) -> None:
-    history = history_until(process, moment)
+def export(history: History, file_format: str, out: str | Path | IO[bytes]) -> None:
+    """With no format, a file's name tells it."""
+    if not isinstance(out, str | Path):
+        return _write(history, _format_named(file_format), out)
+    chosen = _format_named(file_format or Path(out).suffix[1:])
+    with files.replacing(Path(out).absolute()) as partial, partial.open("wb") as file:
+        return _write(history, chosen, file)
+
+
+def relation(history: History) -> "duckdb.DuckDBPyRelation":
+    """On a connection of its own, which lasts as long as the relation does."""
+    import duckdb
+
+    return duckdb.connect().sql(_table_sql(history, as_degrees=True))
+
+
+def _format_named(name: str) -> str:
+    chosen = _OTHER_NAMES.get(name.lower(), name.lower())
+    if chosen not in MEDIA_TYPES:
+        raise SiipipeError(f"There is no format `{chosen}`. {did_you_mean(chosen, MEDIA_TYPES)}")
+    return chosen
+
+
+def _write(history: History, file_format: str, out: IO[bytes]) -> None:
     with sql.connect() as con:
         if file_format == "geojson":
             geo_formats.write_geojson(_records(con, history), out)
         elif file_format == "kml":
-            geo_formats.write_kml(_records(con, history), process.name, out)
+            geo_formats.write_kml(_records(con, history), history.process.name, out)
         else:
-            path = _csv(con, history) if file_format == "csv" else _turtle(con, process, history)
+            path = _csv(con, history) if file_format == "csv" else _turtle(con, history)
             with path.open("rb") as file:
                 shutil.copyfileobj(file, out)
 
 
-def _records(con: Connection, history: list[Edition]) -> Iterator[Row]:
+def _table_sql(history: History, *, as_degrees: bool = False) -> str:
+    """The live records in key order, with a column for each field as it was published."""
+    position = "REPLACE (lon::DOUBLE AS lon, lat::DOUBLE AS lat)" if as_degrees else ""
+    records = f"(SELECT * {position} FROM ({history.live_sql()}) ORDER BY key)"
+    return published_sql(records, history.newest.manifest.labels)
+
+
+def _records(con: Connection, history: History) -> Iterator[Row]:
     names = ("key", "name", "fields", "lon", "lat", "wkt")
-    con.execute(f"SELECT {', '.join(names)} FROM ({records_sql(history)}) ORDER BY key")
+    con.execute(f"SELECT {', '.join(names)} FROM ({history.live_sql()}) ORDER BY key")
     while rows := con.fetchmany(2048):
         yield from (public_record(dict(zip(names, row, strict=True))) for row in rows)
 
 
-def _csv(con: Connection, history: list[Edition]) -> Path:
+def _csv(con: Connection, history: History) -> Path:
     path = sql.scratch_folder(con) / "export.csv"
-    records = f"({records_sql(history)} ORDER BY key)"
-    write_csv(con, published_sql(records, history[-1].manifest.labels), path)
+    write_csv(con, _table_sql(history), path)
     return path
 
 
-def _turtle(con: Connection, process: Process, history: list[Edition]) -> Path:
-    edition = history[-1]
-    graph = GraphFolder(process.name, process.triples / edition.name)
-    if graph.folder.exists():
+def _turtle(con: Connection, history: History) -> Path:
+    process = history.process
+    graph = GraphFolder(process.name, process.triples / history.newest.name)
+    if history.is_mapped:
         is_whole = has_stamp(graph.turtle, graph)
-        return graph.turtle if is_whole else net_change(con, patches_up_to(process, graph)).added
-    # It was overtaken before it was mapped, so there is no patch to rebuild it from.
+        return graph.turtle if is_whole else net_change(con, patches_up_to(history, graph)).added
+    # The next version came before this one was mapped, so there is no patch to rebuild it from.
+    from siipipe.build.triples import map_version
+
     path = sql.scratch_folder(con) / "export.ttl"
-    con.execute(f"CREATE VIEW stored AS {latest_sql([version.changes for version in history])}")
-    map_version(con, process, history, path)
+    map_version(new_view(con, latest_sql(history.change_files)), history, path)
     return path

@@ -1,28 +1,29 @@
 """How each process is doing."""
 
+import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import msgspec
 
 from siipipe.errors import SiipipeError
 from siipipe.records.problems import Problem
-from siipipe.runs.failures import DatabaseError, control_tables, queued_errors
+from siipipe.runs.failures import DatabaseError, HeldBack, control_tables, queued_errors
 from siipipe.runs.recovery import recover_killed
+from siipipe.table import Row
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.process_file import ProcessFile, read_process_file
-from siipipe.workspace.rollbacks import rollback_in_force
-from siipipe.workspace.versions import iso_time, newest_edition, version_time
+from siipipe.workspace.versions import iso_time, version_time
 
-# Worst first. `held` is the guard's doing, and `on hold` an operator's.
+# Worst first. `held`: the guard holds back a download. `on hold`: an operator has stopped loads.
 STATES = ("failed", "held", "stale", "on hold", "new", "fine", "disabled")
 NEEDS_ATTENTION = STATES[:3]
 FIRST_RETRY = timedelta(minutes=5)
 # A timer that fires once a period must not find the process a moment short of due.
 _EARLY = 0.05
 
-Row = dict[str, Any]
+log = logging.getLogger(__name__)
 
 
 class Status(msgspec.Struct, kw_only=True):
@@ -89,14 +90,14 @@ def _status(process: Process, row: Row, failures: list[Row]) -> Status:
 
 def _add_newest(status: Status, process: Process) -> None:
     """From the dated folders, which are right even when the database is new."""
-    if newest := newest_edition(process):
-        manifest = newest.manifest
+    if history := History.of(process):
+        newest, manifest = history.newest, history.newest.manifest
         status.version, status.records = newest.name, manifest.outline.records
         status.last_update = iso_time(version_time(newest.name))
         status.problems, status.warnings = manifest.problems, manifest.warnings
-        if manifest.rollback and (rollback := rollback_in_force(process)):
+        if rollback := history.rollback:
             status.message = (
-                f"Rolled back to {rollback.restores}. The edition that this overrides counts as"
+                f"Rolled back to {rollback.restores}. The download that this overrides counts as"
                 " unchanged, until a different one arrives."
             )
 
@@ -104,7 +105,7 @@ def _add_newest(status: Status, process: Process) -> None:
 def _state(process: Process, settings: ProcessFile, status: Status, failures: list[Row]) -> str:
     if not settings.enabled:
         return "disabled"
-    if process.held.exists() and all(failure["kind"] == "errorGuard" for failure in failures):
+    if process.held_back.exists() and all(one["kind"] == HeldBack.kind for one in failures):
         return "held"
     if failures:
         return "failed"
@@ -113,7 +114,7 @@ def _state(process: Process, settings: ProcessFile, status: Status, failures: li
         return "new"
     if datetime.now(UTC) - datetime.fromisoformat(last_seen) > 2 * _period(settings):
         return "stale"
-    return "on hold" if process.hold_flag.exists() else "fine"
+    return "on hold" if process.on_hold_flag.exists() else "fine"
 
 
 def _period(settings: ProcessFile) -> timedelta:
@@ -132,13 +133,18 @@ def _next_run(settings: ProcessFile, status: Status, failures: list[Row]) -> dat
     return datetime.fromisoformat(status.last_check) + _period(settings) * (1 - _EARLY)
 
 
-def error_rows(workspace: WorkspaceFolder, name: str | None = None) -> tuple[list[Row], str | None]:
-    """Oldest first. If the database is down: the rows that wait for it, and why they do."""
+def due_names(workspace: WorkspaceFolder) -> list[str]:
+    processes = [workspace.process(name) for name in workspace.process_names()]
+    found, now = statuses(workspace, processes), iso_time()
+    return [status.process for status in found if status.is_due(now)]
+
+
+def error_rows(workspace: WorkspaceFolder, name: str | None = None) -> list[Row]:
+    """Oldest first. If the database is down, the rows that wait for it."""
     recover_killed(workspace)
     try:
         with control_tables(workspace) as database:
-            return database.errors(name), None
+            return database.errors(name)
     except DatabaseError as error:
-        return [row for row in queued_errors(workspace) if name in (None, row["process"])], str(
-            error
-        )
+        log.warning("Only the errors that wait for the database are shown. %s", error)
+        return [row for row in queued_errors(workspace) if name in (None, row["process"])]

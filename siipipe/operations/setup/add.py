@@ -1,5 +1,6 @@
 """Writes a new process file, proposing its settings from the data."""
 
+import os
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,10 @@ import msgspec
 import tomlkit
 
 from siipipe import files, sql
-from siipipe.build.recipe import Setup, todays_setup
-from siipipe.build.records import category_table, read_options
+from siipipe.build.recipe import todays_recipe
+from siipipe.build.records import category_table
 from siipipe.errors import SiipipeError
-from siipipe.operations.setup.preview import Preview, fetch_for_trial, preview
+from siipipe.operations.setup.preview import Preview, fetch_now, preview
 from siipipe.readers.contract import Reading
 from siipipe.records.labels import find_label, require_label, with_role
 from siipipe.records.meaning.categories import category_of
@@ -20,10 +21,12 @@ from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.rules import Rules
 from siipipe.records.sheet import open_sheet
 from siipipe.records.templates import template_fields
-from siipipe.sql import Connection
 from siipipe.workspace.layout import Process, check_name
 from siipipe.workspace.process_file import parse_process_file
+from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import Download
+
+_PATH_KEYS = ("source", "model")
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -32,19 +35,30 @@ class Draft(msgspec.Struct, frozen=True):
     fault: str | None  # why a run would fail
 
 
+def add_process(process: Process, given: dict[str, Any]) -> Draft:
+    """Keys with no value are left out."""
+    chosen = {key: value for key, value in given.items() if value not in (None, "", [])}
+    chosen |= {key: [chosen[key]] for key in ("key", "ignore") if isinstance(chosen.get(key), str)}
+    chosen |= {key: _path_setting(process, chosen[key]) for key in _PATH_KEYS if key in chosen}
+    draft = draft_process(process, chosen)
+    save_process(process, draft.text)
+    return draft
+
+
 def draft_process(process: Process, given: dict[str, Any]) -> Draft:
     """`given` has `source` and any other keys that the user has chosen."""
     from siipipe.readers.archive import unpack
     from siipipe.readers.reading import read_records
 
     check_new(process)
-    setup = todays_setup(process, parse_process_file(tomlkit.dumps(given), process))
+    settings = parse_process_file(tomlkit.dumps(given), process)
+    recipe = todays_recipe(process, settings)
     with sql.connect() as con:
         scratch = sql.scratch_folder(con)
-        path, download = fetch_for_trial(process, setup.settings, scratch)
+        path, download = fetch_now(process, settings, scratch)
         members = unpack(path, scratch / "members", process.workspace.settings.limits)
-        reading = read_records(con, members, read_options(setup))
-        text = _propose_text(con, setup, reading, download, given)
+        reading = read_records(con, members, recipe.read_options)
+        text = _propose_text(recipe, reading, download, given)
         try:
             return Draft(
                 text, preview(process, 1, parse_process_file(text, process), (path, download)), None
@@ -67,8 +81,7 @@ def save_process(process: Process, text: str) -> None:
 
 
 def _propose_text(
-    con: Connection,
-    setup: Setup,
+    recipe: Recipe,
     reading: Reading,
     download: Download,
     given: dict[str, Any],
@@ -76,19 +89,19 @@ def _propose_text(
     for setting in ("key", "ignore"):
         for label in given.get(setting, []) if reading.labels else []:
             require_label(label, reading.labels, setting)
-    table = category_table(setup)
-    kind = category_of([download.published_name, setup.process.name, reading.title or ""], table)
-    ignored = [find_label(label, reading.labels) for label in setup.settings.ignore]
+    table = category_table(recipe)
+    kind = category_of([download.published_name, recipe.process.name, reading.title or ""], table)
+    ignored = [find_label(label, reading.labels) for label in recipe.settings.ignore]
     profiles = [
-        profile_field(con, reading.table.name, f"f{index}", label)
-        for index, label in enumerate(reading.labels)
+        profile_field(reading.table.con, reading.table.name, column, label)
+        for label, column in reading.table.fields.items()
         if label not in (*reading.generated, *reading.positional, *ignored)
     ]
     words = f"{' '.join(table[kind].words)} {table[kind].label or ''}".split() if kind else []
     proposal = propose(profiles, words)
     proposal.key = given.get("key") or proposal.key
-    proposal.ignore = [*setup.settings.ignore, *proposal.ignore]
-    sheet = open_sheet(con, reading.table.name, reading.labels, [], [])
+    proposal.ignore = [*recipe.settings.ignore, *proposal.ignore]
+    sheet = open_sheet(reading.table, [], [])
     semantics = Semantics(
         sheet, Rules(), table, kind, [one.label for one in profiles if one.filled]
     )
@@ -104,7 +117,9 @@ def _is_whole_name(semantics: Semantics, template: str) -> bool:
     """A template says the same as the default, unless the category adds words of its own."""
     is_same = f"{semantics.name()} IS NOT DISTINCT FROM {semantics.render(template, 'name')}"
     return bool(
-        sql.scalar(semantics.sheet.con, f"SELECT bool_and({is_same}) FROM {semantics.sheet.table}")
+        sql.scalar(
+            semantics.sheet.table.con, f"SELECT bool_and({is_same}) FROM {semantics.sheet.table}"
+        )
     )
 
 
@@ -176,9 +191,9 @@ def _comment(text: str) -> str:
     return "".join(f"# {line}\n" for line in textwrap.wrap(printable, 96))
 
 
-def model_setting(process: Process, model: str) -> str:
-    """A model given by its path is kept by a path that works from the workspace."""
-    path, root = Path(model).absolute(), process.workspace.root
-    if not path.is_file():
-        return model
+def _path_setting(process: Process, given: str | Path) -> str:
+    """A file that is named from the current folder gets a path that works from the workspace."""
+    path, root = Path(given).absolute(), process.workspace.root
+    if not os.path.isfile(path):  # noqa: PTH113 - Path's own fails on a long web address
+        return str(given)
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

@@ -6,14 +6,16 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from siipipe import files, sql
-from siipipe.build.recipe import Setup, todays_setup
+from siipipe.build.recipe import todays_recipe
 from siipipe.errors import SiipipeError, explained
 from siipipe.graphs.shared import shared_graphs
 from siipipe.graphs.sync import check_ownership
 from siipipe.stores.opening import open_database, open_records, open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
+from siipipe.table import new_table
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import WorkspaceFolder
-from siipipe.workspace.versions import editions
+from siipipe.workspace.recipe import Recipe
 
 _PROBE = "siipipe doctor"  # no process can have this name
 _TEXT = "Città 😀"
@@ -34,53 +36,48 @@ def finding(part: str, check: Callable[[], str]) -> Finding:
 
 
 def examine(workspace: WorkspaceFolder) -> Iterator[Finding]:
-    setups: list[Setup] = []
+    recipes: list[Recipe] = []
     with files.lock(workspace.state / "doctor.lock"):
-        yield finding("processes", lambda: _read_processes(workspace, setups))
+        yield finding("processes", lambda: _read_processes(workspace, recipes))
         yield finding("records", lambda: _check_records(workspace))
-        yield finding("database", lambda: _check_database(workspace, setups))
-        yield finding("triples", lambda: _check_triples(workspace, setups))
+        yield finding("database", lambda: _check_database(workspace, recipes))
+        yield finding("triples", lambda: _check_triples(workspace, recipes))
 
 
-def _read_processes(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
-    """Fills `setups` with the processes that can be read."""
+def _read_processes(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:
+    """Fills `recipes` with the processes that can be read."""
     names_by_fault: dict[str, list[str]] = {}
     for name in workspace.process_names():
         try:
-            setups.append(todays_setup(workspace.process(name)))
+            recipes.append(todays_recipe(workspace.process(name)))
         except SiipipeError as error:
             names_by_fault.setdefault(str(error), []).append(name)
     _raise_any([f"{', '.join(names)}: {fault}" for fault, names in names_by_fault.items()])
-    return f"{len(setups)} can be read"
+    return f"{len(recipes)} can be read"
 
 
 def _check_records(workspace: WorkspaceFolder) -> str:
     with open_records(workspace) as store:
         missing = sum(
-            len(
-                {edition.name for edition in editions(workspace.process(name))}
-                - store.versions(name)
-            )
-            for name in workspace.process_names()
+            len({one.name for one in History.of(process).versions} - store.versions(process.name))
+            for process in map(workspace.process, workspace.process_names())
         )
     state = f"the next run adds {missing} missing versions" if missing else "no version is missing"
     return f"{_kind(workspace.settings.records)} answers; {state}"
 
 
-def _check_database(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
+def _check_database(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:
     with open_database(workspace) as database:
-        if any("register" in setup.paths for setup in setups):
+        if any("register" in recipe.paths for recipe in recipes):
             database.create(database.tables.streets())
     with sql.connect() as con, open_staging(workspace) as staging:
-        con.execute(f"CREATE TABLE probe AS SELECT {sql.literal(_TEXT)} AS text")
-        staging.fill(_PROBE, "probe", con, "probe")
-        staging.read(_PROBE, con, "back")
-        _expect(sql.scalar(con, "FROM back"))
+        staging.fill(_PROBE, "probe", new_table(con, f"SELECT {sql.literal(_TEXT)} AS text"))
+        _expect(sql.scalar(con, f"FROM {staging.read(_PROBE, con)}"))
         staging.drop(_PROBE)
     return f"{_kind(workspace.settings.database)} can be read and written"
 
 
-def _check_triples(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
+def _check_triples(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:
     graph = f"urn:siipipe:doctor:{workspace.id}"
     with open_triples(workspace) as store, TemporaryDirectory() as scratch:
         probe, nothing = Path(scratch, "probe.nt"), Path(scratch, "nothing.nt")
@@ -93,20 +90,22 @@ def _check_triples(workspace: WorkspaceFolder, setups: list[Setup]) -> str:
             _expect(_TEXT if marker in store.markers() and store.is_empty(graph) else None)
         finally:
             store.drop(graph)
-        _raise_any(list(_taken_graphs(store, workspace, setups)))
+        _raise_any(list(_taken_graphs(store, workspace, recipes)))
     return f"{_kind(workspace.settings.triples)} can be read and written; no graph name is taken"
 
 
 def _taken_graphs(
-    store: TripleStore, workspace: WorkspaceFolder, setups: list[Setup]
+    store: TripleStore, workspace: WorkspaceFolder, recipes: list[Recipe]
 ) -> Iterator[str]:
-    held = {marker.graph: marker for marker in store.markers()}
-    wanted = [(setup.recipe.graph, setup.process.name, "graph") for setup in setups]
+    stored = {marker.graph: marker for marker in store.markers()}
+    wanted = [(recipe.graph, recipe.process.name, "graph") for recipe in recipes]
     wanted += [(shared.graph, shared.name, shared.setting) for shared in shared_graphs(workspace)]
     for graph, owner, setting in wanted:
         try:
             marker = Marker(graph, workspace.id, owner, "", "")
-            check_ownership(store, held.get(graph), marker, f"Set another `{setting}` for {owner}.")
+            check_ownership(
+                store, stored.get(graph), marker, f"Set another `{setting}` for {owner}."
+            )
         except SiipipeError as error:
             yield str(error)
 

@@ -1,50 +1,36 @@
 """Runs a process in memory, to show what it would publish. Nothing is written."""
 
-from __future__ import annotations
+from pathlib import Path
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-import msgspec
+from msgspec.structs import replace
 
 from siipipe import sql
-from siipipe.build.recipe import Setup, todays_setup
-from siipipe.build.records import Shaped, recall_records, shape_download
+from siipipe.build.download import fetch_source
+from siipipe.build.recipe import todays_recipe
+from siipipe.build.records import records_of_download
 from siipipe.build.triples import map_stored
-from siipipe.sql import Connection
-from siipipe.steps.download import accepted_download
-from siipipe.workspace.history import Row, rows_of
+from siipipe.records.problems import Problem
+from siipipe.table import Row, new_view, rows_of
+from siipipe.workspace.accepted import accepted_download
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
-from siipipe.workspace.process_file import ProcessFile
-from siipipe.workspace.versions import Download, editions, next_version
-
-if TYPE_CHECKING:
-    from pathlib import Path
+from siipipe.workspace.process_file import ProcessFile, read_process_file
+from siipipe.workspace.versions import Download
 
 
 class Preview(NamedTuple):
-    shaped: Shaped
+    records: int
+    labels: list[str]
     triples: list[str]
+    problems: list[Problem]
     warnings: list[str]
-    records: list[Row]  # the first few hundred, in the stored shape
+    rows: list[Row]  # the first few hundred records, in the stored shape
 
 
-def fetch_for_trial(process: Process, settings: ProcessFile, folder: Path) -> tuple[Path, Download]:
-    from siipipe.fetch.download import fetch, redacted
-
-    workspace = process.workspace
-    fetched = fetch(
-        settings.source,
-        folder,
-        process.name,
-        base=workspace.root,
-        limits=workspace.settings.limits,
-        headers=settings.headers,
-    )
-    assert fetched, "only validators bring a 304"
-    source = redacted(settings.source)
-    return fetched.path, Download(
-        fetched.path.name, fetched.sha256, source, fetched.published_name, fetched.about
-    )
+def fetch_now(process: Process, settings: ProcessFile, folder: Path) -> tuple[Path, Download]:
+    download, _ = fetch_source(process, settings, folder)
+    return folder / download.file, download
 
 
 def preview(
@@ -54,24 +40,25 @@ def preview(
     download: tuple[Path, Download] | None = None,
 ) -> Preview:
     """The first records of the last accepted download or, before the first run, of the source."""
-    setup = msgspec.structs.replace(todays_setup(process, settings), is_trial=True)
-    history = editions(process)
+    settings, history = settings or read_process_file(process), History.of(process)
+    recipe = replace(todays_recipe(process, settings), is_preview=True)
     with sql.connect() as con:
-        if not download and history:
-            download = accepted_download(process)
-        download = download or fetch_for_trial(process, setup.settings, sql.scratch_folder(con))
-        recall_records(con, history)
-        return _map_first(con, setup, shape_download(con, setup, *download), count)
-
-
-def _map_first(con: Connection, setup: Setup, shaped: Shaped, count: int) -> Preview:
-    con.execute(
-        "CREATE VIEW stored AS SELECT *, 'added' AS change,"
-        f" {sql.literal(next_version(setup.process))} AS version"
-        f" FROM edition ORDER BY ordinal LIMIT {count}"
-    )
-    path, labels = sql.scratch_folder(con) / "preview.nt", [*shaped.labels, *shaped.computed]
-    report = map_stored(con, setup.process, setup.recipe, setup.text("model"), labels, [], path)
-    triples = sorted(line.decode() for line in path.read_bytes().splitlines())
-    records = rows_of(con, "FROM edition ORDER BY ordinal LIMIT 500")
-    return Preview(shaped, triples, [*shaped.warnings, *report.warnings], records)
+        scratch = sql.scratch_folder(con)
+        if not download:
+            download = (
+                accepted_download(history) if history else fetch_now(process, settings, scratch)
+            )
+        records = records_of_download(*download, recipe, history.records(con))
+        in_order = f"FROM {records.table} ORDER BY ordinal"
+        as_stored = f"SELECT *, 'added' AS change, {sql.literal(history.next_name())} AS version"
+        first, path = new_view(con, f"{as_stored} {in_order} LIMIT {count}"), scratch / "preview.nt"
+        labels = [*records.labels, *records.computed]
+        report = map_stored(first, recipe, labels, history.first(0), path)
+        return Preview(
+            records.outline.records,
+            records.labels,
+            sorted(line.decode() for line in path.read_bytes().splitlines()),
+            records.problems,
+            [*records.warnings, *report.warnings],
+            rows_of(con, f"{in_order} LIMIT 500"),
+        )

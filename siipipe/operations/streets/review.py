@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from siipipe import files, sql
-from siipipe.build.recipe import Setup, decisions_path, todays_setup
+from siipipe.build.recipe import decisions_path, todays_recipe
 from siipipe.build.streets import link_streets, load_register, register_town
 from siipipe.errors import SiipipeError
-from siipipe.records.stored import live_sql
 from siipipe.streets.decisions import read_decisions, record_decision
 from siipipe.streets.names import spelling_key
 from siipipe.table import new_table
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder
-from siipipe.workspace.versions import editions
+from siipipe.workspace.recipe import Recipe
 
 Choice = Literal["accept", "refuse", "forget"]
 
@@ -44,7 +44,7 @@ class _Use(NamedTuple):
 
 def doubts(workspace: WorkspaceFolder, process: str | None = None) -> list[Doubt]:
     """What is still open, most records first. A decision counts at once, before the next run."""
-    found = [doubt for setup in _setups(workspace, process) for doubt in _doubts_of(setup)]
+    found = [doubt for recipe in _recipes(workspace, process) for doubt in _doubts_of(recipe)]
     return sorted(found, key=lambda doubt: (-doubt.records, doubt.street, doubt.process))
 
 
@@ -83,16 +83,12 @@ def _record(path: Path, use: _Use, choice: Choice, code: str) -> None:
     record_decision(path, use.street, accepted, refused)
 
 
-def _setups(workspace: WorkspaceFolder, process: str | None) -> Iterator[Setup]:
+def _recipes(workspace: WorkspaceFolder, process: str | None) -> Iterator[Recipe]:
     """Of the processes that have both records and a register."""
     for name in [process] if process else workspace.process_names():
         known = workspace.known_process(name)
-        if editions(known) and "register" in (setup := todays_setup(known)).recipe.ingredients:
-            yield setup
-
-
-def _records_sql(process: Process) -> str:
-    return live_sql([edition.changes for edition in editions(process)])
+        if History.of(known) and "register" in (recipe := todays_recipe(known)).ingredients:
+            yield recipe
 
 
 def _addresses_sql(process: Process, not_own: str | None) -> str:
@@ -109,27 +105,27 @@ def _addresses_sql(process: Process, not_own: str | None) -> str:
                 nullif(city, {sql.literal(not_own)}) AS town,
                 CASE WHEN positionOrigin IS NULL THEN lon::DOUBLE END AS lon,
                 CASE WHEN positionOrigin IS NULL THEN lat::DOUBLE END AS lat
-            FROM ({_records_sql(process)}) WHERE streetStatus IN ('matched', 'review'))
+            FROM ({History.of(process).live_sql()}) WHERE streetStatus IN ('matched', 'review'))
         GROUP BY streetStatus, town, streetAddress, stem, floor(lon * 100), floor(lat * 100),
             CASE WHEN streetStatus = 'review' OR stem = address THEN key END"""
 
 
-def _doubts_of(setup: Setup) -> list[Doubt]:
+def _doubts_of(recipe: Recipe) -> list[Doubt]:
     """Records keep only their status, so the candidates are found again."""
     # A record with no town was given the default city, which another register does not cover.
-    not_own = None if register_town(setup) == setup.recipe.city else setup.recipe.city
+    not_own = None if register_town(recipe) == recipe.city else recipe.city
     with sql.connect() as con:
-        addresses = new_table(con, _addresses_sql(setup.process, not_own))
+        addresses = new_table(con, _addresses_sql(recipe.process, not_own))
         if not addresses.count("streetStatus = 'review'"):
             return []
-        links = link_streets(addresses, setup)
+        links = link_streets(addresses, recipe)
         rows = con.execute(f"""
             SELECT street, min(reason), count(*), min(DISTINCT address, {_EXAMPLES}), candidates
             FROM {addresses} JOIN {links} USING (ordinal)
             WHERE streetStatus = 'review' AND status = 'review'
             GROUP BY street, candidates ORDER BY candidates""").fetchall()
     return [
-        Doubt(setup.process.name, street, reason, records, addresses, json.loads(candidates))
+        Doubt(recipe.process.name, street, reason, records, addresses, json.loads(candidates))
         for street, reason, records, addresses, candidates in rows
     ]
 
@@ -138,18 +134,18 @@ def _uses(workspace: WorkspaceFolder, address: str, process: str | None) -> dict
     """By the file of decisions, of which each register has one."""
     uses: dict[Path, _Use] = {}
     known: set[str] = set()
-    for setup in _setups(workspace, process):
+    for recipe in _recipes(workspace, process):
         # There are far fewer streets than addresses, so they are tried first.
         for column in ("streetAddress", "fullAddress"):
-            written = _streets_by(column, setup.process)
+            written = _streets_by(column, recipe.process)
             known.update(written.values())
             streets = {spelling_key(text): street for text, street in written.items()}
             if street := streets.get(spelling_key(address)):
                 break
         if street:
-            path = decisions_path(workspace, setup.recipe.ingredients["register"].name)
+            path = decisions_path(workspace, recipe.ingredients["register"].name)
             with sql.connect() as con:
-                register = load_register(con, setup) or []
+                register = load_register(con, recipe) or []
             uses[path] = _Use(street, {row.code: row.town for row in register})
     if not uses:
         near = get_close_matches(address.upper(), known, n=1)
@@ -162,6 +158,6 @@ def _streets_by(column: str, process: Process) -> dict[str, str]:
     with sql.connect() as con:
         return dict(
             con.execute(f"""
-                SELECT DISTINCT {column}, streetAddress FROM ({_records_sql(process)})
+                SELECT DISTINCT {column}, streetAddress FROM ({History.of(process).live_sql()})
                 WHERE streetAddress IS NOT NULL ORDER BY ALL""").fetchall()
         )

@@ -162,7 +162,7 @@ class Semantics(msgspec.Struct):
             for other in others
         ]
         query = f"SELECT {' OR '.join(copies)} FROM {self.sheet.table}"
-        return bool(copies and scalar(self.sheet.con, query))
+        return bool(copies and scalar(self.sheet.table.con, query))
 
     def _address_part(self, label: str) -> str:
         text = self._text(label, "address")

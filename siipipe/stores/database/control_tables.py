@@ -96,7 +96,7 @@ class Database:
                 self.update_process(process, error=True)
 
     def streets(self, register: str, digest: str) -> list[Street]:
-        """The register's rows, or none if the table has another edition of it."""
+        """The register's rows, or none if the table has another state of it."""
         table = self.tables.streets()
         if name_of(table) not in self.own_tables():
             return []

@@ -13,6 +13,7 @@ from siipipe.sql import Connection
 from siipipe.stores.batches import by_size, streamed_rows
 from siipipe.stores.database.mysql import MySQLDatabase
 from siipipe.stores.database.schema import MYSQL_TABLE_OPTIONS, name_of
+from siipipe.table import Table, table_of_rows
 
 # An InnoDB row holds about 190 text columns. Any after these share one, as a JSON array.
 _OWN_COLUMNS = 150
@@ -31,16 +32,16 @@ class MySQLStaging:
         is_there = entry and self._table(process) in self.database.own_tables()
         return str(entry.version) if is_there else None
 
-    def fill(self, process: str, version: str, con: Connection, table: str) -> int:
+    def fill(self, process: str, version: str, rows: Table) -> int:
         self.drop(process)
-        labels = con.sql(f"FROM {table}").columns
+        labels = rows.con.sql(f"FROM {rows}").columns
         target, connection = self._table(process), self.database.connection
         columns = ", ".join(f"{name} LONGTEXT" for name in _column_names(labels))
         self._run(f"CREATE TABLE {target} (`#` INT PRIMARY KEY, {columns}) {MYSQL_TABLE_OPTIONS}")
         (most_bytes,) = self._run("SELECT @@max_allowed_packet").fetchone()
         with connection.atomic():
-            rows = streamed_rows(con, _values_sql(labels, table))
-            for batch in by_size(((row, len(row)) for (row,) in rows), _STATEMENT_CHARS):
+            values = streamed_rows(rows.con, _values_sql(labels, rows.name))
+            for batch in by_size(((row, len(row)) for (row,) in values), _STATEMENT_CHARS):
                 statement = f"INSERT INTO {target} VALUES {','.join(batch)}".encode()
                 if len(statement) >= most_bytes:
                     raise self._too_large(process)
@@ -48,10 +49,10 @@ class MySQLStaging:
             self.staged.create(process=process, version=version, labels=json.dumps(labels))
         return int(self._run(f"SELECT count(*) FROM {target}").fetchone()[0])
 
-    def read(self, process: str, con: Connection, table: str) -> None:
+    def read(self, process: str, con: Connection) -> Table:
         labels = json.loads(self.staged.get(process=process).labels)
         rows = (self._cells(process, text, len(labels)) for text in self._texts(process, labels))
-        sql.create_table(con, table, dict.fromkeys(labels, "VARCHAR"), rows)
+        return table_of_rows(con, dict.fromkeys(labels, "VARCHAR"), rows)
 
     def drop(self, process: str) -> None:
         self.database.check_names_free(self._table(process), name_of(self.staged))

@@ -9,6 +9,7 @@ import msgspec
 from siipipe import files
 from siipipe.records.stored import latest_sql
 from siipipe.sql import PARQUET, Connection, literal, scalar
+from siipipe.table import Table, new_view
 
 
 class EmbeddedRecords(msgspec.Struct, frozen=True):
@@ -23,9 +24,9 @@ class EmbeddedRecords(msgspec.Struct, frozen=True):
         with files.replacing(self.folder / process / f"{version}.parquet") as partial:
             shutil.copyfile(changes, partial)
 
-    def read(self, process: str, versions: Sequence[str], con: Connection, table: str) -> None:
+    def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
         paths = [self.folder / process / f"{version}.parquet" for version in versions]
-        con.execute(f"CREATE OR REPLACE VIEW {table} AS {latest_sql(paths)}")
+        return new_view(con, latest_sql(paths))
 
     def forget(self, process: str) -> None:
         shutil.rmtree(self.folder / process, ignore_errors=True)
@@ -37,17 +38,14 @@ class EmbeddedStaging(msgspec.Struct, frozen=True):
     def version(self, process: str) -> str | None:
         return next((path.stem for path in (self.folder / process).glob("*.parquet")), None)
 
-    def fill(self, process: str, version: str, con: Connection, table: str) -> int:
+    def fill(self, process: str, version: str, rows: Table) -> int:
         self.drop(process)
         with files.replacing(self.folder / process / f"{version}.parquet") as partial:
-            return int(scalar(con, f"COPY {table} TO {literal(partial)} {PARQUET}"))
+            return int(scalar(rows.con, f"COPY {rows} TO {literal(partial)} {PARQUET}"))
 
-    def read(self, process: str, con: Connection, table: str) -> None:
+    def read(self, process: str, con: Connection) -> Table:
         path = literal(self.folder / process / f"{self.version(process)}.parquet")
-        con.execute(
-            f"CREATE OR REPLACE VIEW {table} AS"
-            f" FROM read_parquet({path}, hive_partitioning = false)"
-        )
+        return new_view(con, f"FROM read_parquet({path}, hive_partitioning = false)")
 
     def drop(self, process: str) -> None:
         shutil.rmtree(self.folder / process, ignore_errors=True)

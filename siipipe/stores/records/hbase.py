@@ -21,6 +21,7 @@ from siipipe.records.stored import CHANGE_COLUMNS, changes_sql
 from siipipe.sql import Connection
 from siipipe.stores.address import Address
 from siipipe.stores.batches import by_size, streamed_rows
+from siipipe.table import Table, table_of_rows
 
 T = TypeVar("T")
 Cells = dict[bytes, bytes]
@@ -65,13 +66,14 @@ class HBaseRecords:
                 count += len(batch)
         self._put([(f"{process}#{version}".encode(), {_COUNT: b"%d" % count})])
 
-    def read(self, process: str, versions: Sequence[str], con: Connection, table: str) -> None:
+    def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
         rows: Any = map(msgspec.Raw, self._exact_rows(process, versions))
-        sql.create_table(con, table, dict.fromkeys(CHANGE_COLUMNS, "VARCHAR"), rows)
+        table = table_of_rows(con, dict.fromkeys(CHANGE_COLUMNS, "VARCHAR"), rows)
         con.execute(
             f"DELETE FROM {table} USING (SELECT key, max(version) top FROM {table} GROUP BY key)"
             f" AS latest WHERE {table}.key = latest.key AND version < top"
         )
+        return table
 
     def forget(self, process: str) -> None:
         for prefix in (f"{process}#", f"{process}/"):

@@ -1,12 +1,10 @@
 """What a map draws: each record when few are in view, and counts on a grid when many are."""
 
 import math
-from typing import Any
-
-from flask import abort, request
+from typing import Any, NamedTuple
 
 from siipipe.sql import Connection
-from siipipe.workspace.history import Row, rows_of
+from siipipe.table import Row, Table, new_table, rows_of
 
 MAX_MARKERS = 500
 _CELLS_ACROSS_A_TILE = 4
@@ -15,24 +13,28 @@ _MAX_ZOOM = 22
 _OUTLINE_PIXELS = 2000
 
 
-def map_view(con: Connection, records: str, captions: str | None = None) -> dict[str, Any]:
-    """`records` is a query of the stored shape, with a `kind`. The request may give `box`, `zoom`.
+class View(NamedTuple):
+    box: tuple[float, ...] | None  # west, south, east, north; None before the map has a place
+    zoom: float
+
+
+def map_view(con: Connection, records: str, view: View, captions: str | None = None) -> Row:
+    """`records` is a query of the stored shape, with a `kind`.
 
     What only markers need may be left to the query `captions`, by `key` and `file`.
     """
-    con.execute(f"""
-        CREATE VIEW placed AS SELECT *, lon::DOUBLE AS x, lat::DOUBLE AS y FROM ({records})
-        WHERE lon IS NOT NULL""")
-    inside = _box_sql()
-    con.execute(f"CREATE TABLE points AS SELECT x, y, kind FROM placed WHERE {inside}")
+    placed = f"(SELECT *, lon::DOUBLE AS x, lat::DOUBLE AS y FROM ({records}))"
+    edges = [f"'{edge}'::DOUBLE" for edge in view.box or (-180, -90, 180, 90)]
+    inside = "x BETWEEN {0} AND {2} AND y BETWEEN {1} AND {3}".format(*edges)
+    points = new_table(con, f"SELECT x, y, kind FROM {placed} WHERE {inside}")
     [(count, south, west, north, east)] = con.execute(
-        "SELECT count(*), min(y), min(x), max(y), max(x) FROM points"
+        f"SELECT count(*), min(y), min(x), max(y), max(x) FROM {points}"
     ).fetchall()
-    view = {"count": count, "bounds": [[south, west], [north, east]] if count else None}
+    found = {"count": count, "bounds": [[south, west], [north, east]] if count else None}
     if count <= MAX_MARKERS:
         joined = f"JOIN ({captions}) USING (key, file)" if captions else ""
-        return view | {"markers": markers(rows_of(con, f"FROM placed {joined} WHERE {inside}"))}
-    return view | {"cells": _cells(con, (south + north) / 2) if "box" in request.args else []}
+        return found | {"markers": markers(rows_of(con, f"FROM {placed} {joined} WHERE {inside}"))}
+    return found | {"cells": _cells(points, (south + north) / 2, view.zoom) if view.box else []}
 
 
 def markers(rows: list[Row]) -> list[Row]:
@@ -61,23 +63,14 @@ def _outline(wkt: str) -> Any:
     return shape.simplify(max(east - west, north - south) / _OUTLINE_PIXELS).__geo_interface__
 
 
-def _box_sql() -> str:
-    try:
-        box = [float(edge) for edge in request.args.get("box", "-180,-90,180,90").split(",")]
-        west, south, east, north = (f"'{edge}'::DOUBLE" for edge in box)
-    except ValueError:
-        abort(400, "`box` must be four numbers: west,south,east,north.")
-    return f"x BETWEEN {west} AND {east} AND y BETWEEN {south} AND {north}"
-
-
-def _cells(con: Connection, latitude: float) -> list[tuple[Any, ...]]:
+def _cells(points: Table, latitude: float, zoom: float) -> list[tuple[Any, ...]]:
     """The grid is fixed for each zoom, so that it stays put while the map is dragged."""
-    zoom = min(_MAX_ZOOM, max(0.0, request.args.get("zoom", 0.0, type=float)))
+    zoom = min(_MAX_ZOOM, max(0.0, zoom))
     width = 360 / 2**zoom / _CELLS_ACROSS_A_TILE
     height = width * max(math.cos(math.radians(round(latitude))), 0.1)
-    return con.execute(f"""
+    return points.con.execute(f"""
         SELECT round(avg(y), 6), round(avg(x), 6),
             if(min(kind) = max(kind), min(kind), 'record'), count(*) AS records
-        FROM points
+        FROM {points}
         GROUP BY floor(x / {width}), floor(y / {height})
         ORDER BY records DESC LIMIT {4 * MAX_MARKERS}""").fetchall()

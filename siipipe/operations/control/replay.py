@@ -3,55 +3,49 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 from siipipe.errors import SiipipeError
-from siipipe.operations.control.repair import MAPPING_STEPS, Action
+from siipipe.formats import SUFFIXES
+from siipipe.operations.control.repair import catch_up
+from siipipe.operations.setup.add import add_process
+from siipipe.runs.failures import HeldBack
 from siipipe.runs.recovery import claimed_run_id
-from siipipe.runs.run import Archived, Run, perform
-from siipipe.steps import download as fetching
-from siipipe.steps import parse
+from siipipe.runs.run import Archived, Run
+from siipipe.steps.chain import STEPS
+from siipipe.steps.load import load
+from siipipe.steps.result import RunResult, perform_steps
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
-from siipipe.workspace.prune import slim
-from siipipe.workspace.versions import Edition, newest_edition, version_time
+from siipipe.workspace.prune import prune
+from siipipe.workspace.versions import Version, version_time
 
 # 2014-05-12T10:33:11.123, 2024-08-19T110918Z, 20240819 and 2015_03/17/09/4512 all fit.
 _DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)"
     r"(?:\D?(\d\d)\D?(\d\d)(?:\D?(\d\d)(?:[.,](\d{1,6}))?)?(?:([+-]\d\d:\d\d))?)?(?!\d)"
 )
-# A dated folder may hold a download and what was made of it; the download comes first here.
-_SUFFIXES: tuple[str, ...] = (
-    ".kmz",
-    ".zip",
-    ".gz",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".gpkg",
-    ".shp",
-    ".kml",
-    ".geojson",
-)
-_SUFFIXES += (".gml", ".source.csv", ".csv", ".tsv", ".json", ".xml", ".txt")
 
 
-_STEPS: dict[str, Action] = {
-    "Download": fetching.download,
-    "Unzip": fetching.unzip,
-    "ParsedCSV": parse.parse,
-    **MAPPING_STEPS,
-}
+def import_archive(
+    process: Process, folder: Path
+) -> Iterator[tuple[Path | None, RunResult | SiipipeError]]:
+    downloads = _dated_downloads(folder)
+    if not process.file.exists():
+        add_process(process, {"source": str(downloads[-1].path)})
+    yield from _replay(process, _still_to_import(process, downloads))
+    yield None, catch_up(process)
 
 
-def dated_downloads(folder: Path) -> list[Archived]:
+def _dated_downloads(folder: Path) -> list[Archived]:
     """Oldest first. A time with no zone is UTC."""
     if not folder.is_dir():
         raise SiipipeError(f"{folder} is not a folder.")
     by_time: dict[datetime, list[Path]] = {}
     for path in folder.rglob("[!.]*"):
         time = _time_in(path.relative_to(folder).as_posix())
-        if time and path.is_file() and _rank(path) < len(_SUFFIXES):
+        if time and path.is_file() and _rank(path) < len(SUFFIXES):
             by_time.setdefault(time, []).append(path)
     if not by_time:
         raise SiipipeError(
@@ -74,8 +68,9 @@ def _time_in(name: str) -> datetime | None:
 
 
 def _rank(path: Path) -> int:
-    matches = (rank for rank, suffix in enumerate(_SUFFIXES) if path.name.lower().endswith(suffix))
-    return next(matches, len(_SUFFIXES))
+    """A dated folder may hold a download and what was made of it. The download ranks first."""
+    matches = (rank for rank, suffix in enumerate(SUFFIXES) if path.name.lower().endswith(suffix))
+    return next(matches, len(SUFFIXES))
 
 
 def _the_download(paths: list[Path]) -> Path:
@@ -85,13 +80,13 @@ def _the_download(paths: list[Path]) -> Path:
     return first.absolute()
 
 
-def still_to_import(process: Process, downloads: list[Archived]) -> list[Archived]:
+def _still_to_import(process: Process, downloads: list[Archived]) -> list[Archived]:
     """An import that was cut short goes on after the last version that it made."""
     if downloads[-1].time > datetime.now(UTC):
         raise SiipipeError(f"{downloads[-1].path} is dated in the future. Rename it.")
-    newest = newest_edition(process)
-    if not newest:
+    if not (history := History.of(process)):
         return downloads
+    newest = history.newest
     last = version_time(newest.name)
     if downloads[0].time < last and last not in (download.time for download in downloads):
         raise SiipipeError(
@@ -101,24 +96,22 @@ def still_to_import(process: Process, downloads: list[Archived]) -> list[Archive
     return [download for download in downloads if download.time > last]
 
 
-def replay(
+def _replay(
     process: Process, downloads: list[Archived]
-) -> Iterator[tuple[Archived, str | SiipipeError]]:
-    """A download that is broken, or that the guard holds, is passed over as it would have been."""
+) -> Iterator[tuple[Path, RunResult | SiipipeError]]:
+    """A download that is broken, or is held back, is passed over as it would have been then."""
+    before_loading = list(takewhile(lambda step: step.action is not load, STEPS.values()))
     for download in downloads:
-        outcome: str | SiipipeError
+        outcome: RunResult | SiipipeError
         with claimed_run_id(process.workspace) as run_id:
-            run = Run(process, run_id, archived=download)
             try:
-                for step, action in _STEPS.items():
-                    perform(run, step, action)
-                outcome = run.summary()
+                outcome = perform_steps(Run(process, run_id, archived=download), before_loading)
             except SiipipeError as error:
                 outcome = error
-        if isinstance(outcome, parse.HeldByGuard) and download != downloads[-1]:
-            # The usual advice to approve it will not hold once the next one is in.
-            objections = "; ".join(Edition(process.held).manifest.objections)
+        if isinstance(outcome, HeldBack) and download != downloads[-1]:
+            # The usual advice to approve it will not work once the next one is in.
+            objections = "; ".join(Version(process.held_back).manifest.objections)
             outcome = SiipipeError(f"held back by the guard, and passed over: {objections}.")
         with process.lock():
-            slim(process)
-        yield download, outcome
+            prune(History.of(process))
+        yield download.path, outcome

@@ -1,0 +1,51 @@
+"""What a run has come to, read from its steps' receipts."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from siipipe import files
+from siipipe.runs.perform import perform
+from siipipe.runs.run import Receipt, Run, Step
+from siipipe.steps.chain import STEPS
+
+
+class RunResult(msgspec.Struct, kw_only=True):
+    process: str
+    version: str | None = None  # the newest, whether or not this run made it
+    records: int = 0
+    added: int = 0
+    modified: int = 0
+    removed: int = 0
+    triples_added: int = 0
+    triples_removed: int = 0
+    summary: str = ""  # the line that `siipipe run` prints
+    step: str | None = None  # the one that it has reached; None at the end
+    error: str | None = None  # why that step failed
+
+    @property
+    def failure(self) -> str | None:
+        """Why the run has not reached its end."""
+        if self.error:
+            return f"{self.step}: {self.error}"
+        return "a step was cut short" if self.step else None
+
+
+def result_of(run: Run) -> RunResult:
+    found = {name: files.read_disposable(run.receipt_file(name), Receipt) for name in STEPS}
+    receipts = [receipt for receipt in found.values() if receipt]
+    done = max((number for number, name in enumerate(STEPS, 1) if found[name]), default=0)
+    return RunResult(
+        process=run.process.name,
+        summary="; ".join(receipt.message for receipt in receipts if receipt.is_news),
+        step=next(iter(list(STEPS)[done:]), None),
+        error=files.read_disposable(run.failure_file, str),
+        **{name: value for receipt in receipts for name, value in receipt.figures.items()},
+    )
+
+
+def perform_steps(run: Run, steps: Iterable[Step]) -> RunResult:
+    """Without Luigi. The first failure is raised."""
+    for step in steps:
+        perform(run, step)
+    return result_of(run)
