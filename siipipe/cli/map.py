@@ -29,8 +29,7 @@ def map_command(
         str | None, typer.Option(metavar="IRI", help="What goes before a relative IRI.")
     ] = None,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="N-Quads, or Turtle if it ends in .ttl."),
+        Path | None, typer.Option("--output", "-o", help="N-Quads, or Turtle if it ends in .ttl.")
     ] = None,
 ) -> None:
     """Map files or a database to RDF with an R2RML model. Needs no workspace."""

@@ -1,7 +1,5 @@
 """Logical tables that SQLite or MySQL runs, read-only, and that are then copied into DuckDB."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager

@@ -1,7 +1,5 @@
 """A term map as SQL that spells its terms the way N-Triples does."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Mapping
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """Runs a model outside any process, over files or a database."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,13 +12,7 @@ from siipipe.mapping.engine import GraphReport, write_lines
 from siipipe.mapping.messages import OutOfMemoryError, failing_as, located
 from siipipe.mapping.model.karma import own_table
 from siipipe.mapping.model.rules import LogicalTable, Model
-from siipipe.mapping.tables import (
-    Field,
-    InputTable,
-    Tables,
-    find_name,
-    run_view,
-)
+from siipipe.mapping.tables import Field, InputTable, Tables, find_name, run_view
 from siipipe.mapping.terms import Style
 from siipipe.readers.contract import ReadOptions
 from siipipe.sql import Connection, connect

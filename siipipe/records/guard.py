@@ -22,10 +22,7 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 def objections(
-    changes: Changes,
-    before: Outline | None,
-    after: Outline,
-    max_removed: float,
+    changes: Changes, before: Outline | None, after: Outline, max_removed: float
 ) -> list[str]:
     """Why these changes should not be made."""
     if before is None:

@@ -1,7 +1,5 @@
 """What sets the models that Karma exports apart from W3C R2RML."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Reads an R2RML model, and refuses one that the standard does not allow."""
 
-from __future__ import annotations
-
 import re
 from itertools import product
 from typing import cast, get_args

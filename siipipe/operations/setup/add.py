@@ -81,10 +81,7 @@ def save_process(process: Process, text: str) -> None:
 
 
 def _propose_text(
-    recipe: Recipe,
-    reading: Reading,
-    download: Download,
-    given: dict[str, Any],
+    recipe: Recipe, reading: Reading, download: Download, given: dict[str, Any]
 ) -> str:
     for setting in ("key", "ignore"):
         for label in given.get(setting, []) if reading.labels else []:

@@ -1,7 +1,5 @@
 """The workspace's doubtful streets, and people's decisions about them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from difflib import get_close_matches
