@@ -69,6 +69,10 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
             raise SiipipeError(
                 f"The street register {paths['register']} is not there. Correct `streets`."
             )
+    if settings.shapes:
+        paths["shapes"] = workspace.root / settings.shapes
+        if not paths["shapes"].is_file():
+            raise SiipipeError(f"The shapes {paths['shapes']} are not there. Correct `shapes`.")
     if settings.transform:
         from siipipe.build.transform import module_path
 

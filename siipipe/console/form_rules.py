@@ -35,6 +35,8 @@ def check_edit(workspace: WorkspaceFolder, old: ProcessFile | None, new: Process
     if new.model and new.model != old.model:
         for place in (new.model, str(workspace.models / new.model)):
             _check_file(workspace, "model", place, [".ttl"])
+    if new.shapes and new.shapes != old.shapes:
+        _check_file(workspace, "shapes", new.shapes, [".ttl"])
     for key in ("crs", "streets_crs"):
         # PROJ's own syntax can name files.
         if (crs := getattr(new, key)) != getattr(old, key) and not re.fullmatch(

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
+from siipipe.records.changes import Changes
 from siipipe.runs.failures import HeldBack
 from siipipe.runs.process_manager import note_version
 from siipipe.runs.run import Receipt, Run
@@ -20,6 +21,7 @@ from siipipe.wording import counted
 from siipipe.workspace.accepted import Accepted, accept, last_accepted, last_judged_number
 from siipipe.workspace.drafts import write_manifest, write_records
 from siipipe.workspace.history import History
+from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import Manifest, Version
 
 log = logging.getLogger(__name__)
@@ -84,6 +86,8 @@ def _take_in(run: Run, history: History, arrival: Arrival) -> History:
     recipe, draft = arrival.recipe(run), Version(run.draft)
     with sql.connect(run.folder) as con:
         changes, manifest = compare_download(con, run, history.unbroken(), recipe, arrival)
+        if manifest and recipe.settings.shapes:
+            manifest = _checked_against_shapes(manifest, changes, recipe, history, draft)
         if manifest:
             write_records(draft, run.process.name, changes, manifest)
     if manifest:
@@ -104,6 +108,17 @@ def _take_in(run: Run, history: History, arrival: Arrival) -> History:
     )
     accept(run.process, accepted, None if manifest else run.draft / arrival.download.file)
     return history
+
+
+def _checked_against_shapes(
+    manifest: Manifest, changes: Changes, recipe: Recipe, history: History, draft: Version
+) -> Manifest:
+    from siipipe.build.shapes import check_shapes
+
+    check = check_shapes(changes, manifest.all_labels, recipe, history)
+    check.keep_in(draft)
+    objections = [*manifest.objections, *check.objections]
+    return replace(manifest, objections=objections, problems=[*manifest.problems, *check.problems])
 
 
 def _hold_back(run: Run, manifest: Manifest) -> NoReturn:

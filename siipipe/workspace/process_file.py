@@ -31,6 +31,7 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
     streets: str | bool = True  # true: the workspace's register
     streets_crs: str | None = None
     model: str | None = None
+    shapes: str | None = None
     graph: str | None = None
     on_delete: Literal["remove", "deprecate"] = "remove"
 

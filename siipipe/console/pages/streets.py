@@ -11,6 +11,7 @@ from siipipe.errors import SiipipeError
 from siipipe.operations.reading.browse import Page
 from siipipe.operations.streets.review import Choice, Doubt
 from siipipe.workspace.history import History
+from siipipe.workspace.recipe import Recipe
 
 _PROBLEM = "streets to review"
 _CHOICES: dict[Choice, str] = {
@@ -38,7 +39,7 @@ def review() -> str:
             newest = history.newest
             digest = todays_recipe(process).digest
             found = _doubts(str(newest.folder), digest, name)
-            is_behind = digest != newest.manifest.recipe_digest
+            is_behind = digest != Recipe.of_version(process, newest).digest
     except SiipipeError as error:  # the other processes can still be chosen
         fault = str(error)
     page = Page.nearest(page_number(), len(found))

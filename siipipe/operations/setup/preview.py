@@ -10,6 +10,7 @@ from siipipe.build.download import fetch_source
 from siipipe.build.recipe import todays_recipe
 from siipipe.build.records import records_of_download
 from siipipe.build.triples import map_stored
+from siipipe.records.changes import compare
 from siipipe.records.problems import Problem
 from siipipe.table import Row, new_view, rows_of
 from siipipe.workspace.accepted import accepted_download
@@ -48,17 +49,25 @@ def preview(
             download = (
                 accepted_download(history) if history else fetch_now(process, settings, scratch)
             )
-        records = records_of_download(*download, recipe, history.records(con))
+        earlier = history.records(con)
+        records = records_of_download(*download, recipe, earlier)
         in_order = f"FROM {records.table} ORDER BY ordinal"
         as_stored = f"SELECT *, 'added' AS change, {sql.literal(history.next_name())} AS version"
         first, path = new_view(con, f"{as_stored} {in_order} LIMIT {count}"), scratch / "preview.nt"
         labels = [*records.labels, *records.computed]
         report = map_stored(first, recipe, labels, history.first(0), path)
+        problems, warnings = records.problems, [*records.warnings, *report.warnings]
+        if settings.shapes:
+            from siipipe.build.shapes import check_shapes
+
+            check = check_shapes(compare(earlier.live, records.table), labels, recipe, history)
+            problems = [*problems, *check.problems]
+            warnings += [f"A run would hold this back: {one}" for one in check.objections]
         return Preview(
             records.outline.records,
             records.labels,
             sorted(line.decode() for line in path.read_bytes().splitlines()),
-            records.problems,
-            [*records.warnings, *report.warnings],
+            problems,
+            warnings,
             rows_of(con, f"{in_order} LIMIT 500"),
         )
