@@ -1,10 +1,7 @@
 """How each real server is fetched and started."""
 
 import os
-import shutil
-import subprocess
 import sys
-import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -12,27 +9,9 @@ import happybase
 import pymysql
 import requests
 
+from tests.services.installing import apt_install, one_installer, pip_install, run
+from tests.services.portals.recipes import MapServer, Pygeoapi
 from tests.services.server import HERE, USER, Server
-
-_one_installer = threading.Lock()
-
-
-def run(*command: str | Path) -> str:
-    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment
-    )
-    if done.returncode:
-        raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
-    return done.stdout
-
-
-def apt_install(program: str, *packages: str) -> None:
-    with _one_installer:
-        if not shutil.which(program):
-            sudo = ["sudo"] if os.geteuid() else []
-            run(*sudo, "apt-get", "update")
-            run(*sudo, "apt-get", "install", "--yes", "--no-install-recommends", *packages)
 
 
 def answers(url: str) -> None:
@@ -110,8 +89,7 @@ class Oxigraph(Server):
         return f"oxigraph+http://127.0.0.1:{self.port}"
 
     def install(self) -> None:
-        if not self.programs.exists():
-            run(sys.executable, "-m", "pip", "install", "-t", self.programs, "oxigraph==0.5.13")
+        pip_install(self.programs, "oxigraph==0.5.13")
 
     def launch(self) -> None:
         program, address = self.programs / "bin" / "oxigraph", f"127.0.0.1:{self.port}"
@@ -123,7 +101,7 @@ class JavaServer(Server):
     def install(self) -> None:
         apt_install("mvn", "maven", "default-jre-headless")
         # Maven's local repository is not safe for several writers.
-        with _one_installer:
+        with one_installer:
             if not self.programs.exists():
                 partial = self.programs.with_suffix(".partial")
                 run(
@@ -256,4 +234,7 @@ class Luigid(Server):
         self.wait_until(lambda: answers(f"{self.url}/api/is_pause_enabled"))
 
 
-RECIPES = {kind.name: kind for kind in (MariaDB, HBase, RDF4J, Fuseki, Virtuoso, Oxigraph)}
+RECIPES = {
+    kind.name: kind
+    for kind in (MariaDB, HBase, RDF4J, Fuseki, Virtuoso, Oxigraph, MapServer, Pygeoapi)
+}
