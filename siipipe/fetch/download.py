@@ -51,7 +51,7 @@ def fetch(
             return _keep(found.path, folder, stem, name, found.validators, about)
     except (SiipipeError, OSError) as error:
         kind = TemporaryError if isinstance(error, TemporaryError) else SiipipeError
-        raise kind(f"{redacted(source)}: {secrets.hide(str(error))}") from None
+        raise kind(f"{redacted(source)}: {secrets.hide_in_message(str(error))}") from None
 
 
 def _keep(

@@ -12,25 +12,11 @@ import pytest
 
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.fetch import download
-from siipipe.fetch.contract import Limits
 from siipipe.fetch.http import client
 from tests.loopback import Answer, serve
 
 CSV = b"name,lat,lon\nCaff\xe8,43.7,11.2\n"
 LONG_AGO = "Wed, 01 Jan 2020 00:00:00 GMT"
-
-
-@pytest.fixture
-def fetch(tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "RETRY_PAUSES", (0.01, 0.01))
-    monkeypatch.setattr(client, "POLL_PAUSES", (0.01,))
-    (tmp_path / "out").mkdir()
-
-    def run(source, headers=None, validators=None, **limits):
-        options = {"limits": Limits(**limits), "headers": headers, "validators": validators}
-        return download.fetch(source, tmp_path / "out", "p", base=tmp_path, **options)
-
-    return run
 
 
 def in_turn(*answers):
@@ -137,6 +123,38 @@ def test_a_file_put_back_to_an_older_one_is_fetched(portal, fetch):
     known, older = fetch(address).validators, {"Last-Modified": LONG_AGO.replace("2020", "2019")}
     portal.route("/a.csv", in_turn(Answer(status=304, headers=older), Answer("a\n1\n")))
     assert fetch(address, validators=known).path.read_text() == "a\n1\n"
+
+
+def test_a_304_without_a_date_is_checked(portal, fetch):
+    published = {"date": LONG_AGO, "body": CSV}
+
+    def respond(request):
+        if request.headers["If-Modified-Since"]:  # as Apache and Python's own server do
+            return Answer(status=304)
+        return Answer(published["body"], headers={"Last-Modified": published["date"]})
+
+    known = fetch(address := portal.route("/a.csv", respond)).validators
+    assert fetch(address, validators=known) is None
+    published |= {"date": LONG_AGO.replace("2020", "2019"), "body": b"a\n1\n"}
+    assert fetch(address, validators=known).path.read_text() == "a\n1\n"
+
+
+def test_a_tag_is_sent_without_the_date(portal, fetch):
+    address = portal.publish("/a.csv", CSV, headers={"Last-Modified": LONG_AGO, "ETag": '"1"'})
+    assert fetch(address, validators=fetch(address).validators) is None
+    assert portal.requests[-1].headers["If-Modified-Since"] is None
+
+
+@pytest.mark.parametrize("days", [8, -8])
+def test_a_validator_is_not_trusted_for_ever(portal, fetch, monkeypatch, days):
+    known = fetch(address := portal.publish("/a.csv", CSV, headers={"ETag": '"1"'})).validators
+    portal.publish("/a.csv", "a\n1\n", headers={"ETag": '"1"'})
+    assert fetch(address, validators=known) is None
+    later = time.time() + days * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    again = fetch(address, validators=known)
+    assert again.path.read_text() == "a\n1\n"
+    assert fetch(address, validators=again.validators) is None
 
 
 @pytest.mark.parametrize(
@@ -278,7 +296,9 @@ def test_secrets_that_a_portal_echoes_are_hidden(portal, fetch, monkeypatch):
     def echo(request):
         return Answer(f"<html><title>{request.query} {request.headers}</title>", 403)
 
-    source = portal.route("/a", echo).replace("//", "//me:hush2@") + "?k=${KEY}&token=hush3"
+    source = (
+        portal.route("/a", echo).replace("//", "//me:hush2@") + "?k=${KEY}&token=hush3&rlkey=hush56"
+    )
     with pytest.raises(SiipipeError, match=r"'k': '\$\{KEY\}'") as caught:
         fetch(source, {"X-Key": "Bearer ${KEY}", "Authorization": "Token hush4"})
     assert "hush" not in str(caught.value)
@@ -295,10 +315,16 @@ def test_a_header_cannot_add_another(portal, fetch):
 @pytest.mark.parametrize(
     ("source", "shown"),
     [
-        ("https://me:p@ss@host/a?x=1&API_KEY=k#f", "https://***@host/a?x=1&API_KEY=***#f"),
+        ("https://me:p@ss@host/a?f=1&API_KEY=k#f", "https://***@host/a?f=1&API_KEY=***#f"),
         ("https://me:p/ss@host/a", "https://***@host/a"),
         ("http://host/a?$$app_token=k&sig=s", "http://host/a?$$app_token=***&sig=***"),
-        ("http://host:81/a@b.csv?token=${T}&keyword=k", None),
+        ("http://host:81/a@b.csv?token=${T}&format=k", None),
+        ("https://host/a?rlkey=k&dl=1&appid=a b&x=", "https://host/a?rlkey=***&dl=1&appid=***&x="),
+        ("https://host/a b?k3y&download#code=k", "https://host/a b?***&download#code=***"),
+        ("${SITE}/uc?id=k&any=${K}", "${SITE}/uc?id=***&any=${K}"),
+        ("https://host/view-dataset/dataset?id=musei", None),
+        ("https://host/ows?SERVICE=WFS&typeNames=a:b&CQL_FILTER=x = 1&%24limit=5", None),
+        ("data/a&b=c?.csv", None),
         ("data/a.csv", None),
     ],
 )

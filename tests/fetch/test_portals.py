@@ -7,8 +7,6 @@ import pytest
 from lxml import etree
 
 from siipipe.errors import SiipipeError, TemporaryError
-from siipipe.fetch import download
-from siipipe.fetch.contract import Limits
 from siipipe.fetch.portals import pages
 from tests.loopback import Answer, serve
 
@@ -17,15 +15,6 @@ WFS = "/ows?service=WFS&request=GetFeature&typeName=sit:musei&maxFeatures=2"
 ROWS = list(range(7))
 CAP = 3
 PLACE = "<kml><Placemark><name>{}</name></Placemark></kml>"
-
-
-@pytest.fixture
-def fetch(tmp_path):
-    def run(source, headers=None, validators=None, **limits):
-        options = {"limits": Limits(**limits), "headers": headers, "validators": validators}
-        return download.fetch(source, tmp_path, "p", base=tmp_path, **options)
-
-    return run
 
 
 def as_json(value):

@@ -14,6 +14,19 @@ _SECRET_NAME = (
     r"|(?:api|access|auth|app|subscription)[_-]?key)|key|sig|pwd|pass|auth|authorization|jwt"
 )
 _SECRET_VALUE = re.compile(rf"([?&;](?:{_SECRET_NAME})=)([^&#\s]+)", re.IGNORECASE)
+# A key can go by any name, so only these are shown: they choose a layer, a format or some records.
+_HARMLESS_NAME = re.compile(
+    r"service|request|version|type_?names?|layers?|map|dataset|resource_id|file(?:name)?|gid|sheet"
+    r"|(?:output_?)?format|f|output|export|download|dl|raw|access_?type|mode|delimiter|bom"
+    r"|use_labels\w*|lang|timezone|srs(?:name)?|crs|epsg|outsr|bbox|datetime|(?:cql_)?filter"
+    r"|outfields|propertyname|(?:refine|exclude)(?:\..+)?|\$?(?:where|select|order|limit|offset)"
+    r"|sort_?by|order_?by\w*|count|rows|maxfeatures|startindex|page(?:_?size|number)?",
+    re.IGNORECASE,
+)
+# Elsewhere an `id` may be all that it takes to open a private file, as on Google Drive.
+_PAGE_WITH_PUBLIC_ID = re.compile(r"(?:/view-dataset/dataset|/action/package_show)/?\?")
+_PARAMETER = re.compile(r"(?<=[?&#])(?:([^=&#?\s]*)=([^&#]+)|(?<!#)([^=&#?\s]+)(?=[&#]|$))")
+_MIN_SECRET_LENGTH = 6
 
 
 def is_web_address(source: str) -> bool:
@@ -22,10 +35,35 @@ def is_web_address(source: str) -> bool:
 
 def redacted(source: str) -> str:
     """The source as it may be shown or stored. A `${VARIABLE}` is no secret, and stays."""
-    return _SECRET_VALUE.sub(
+    shown = _SECRET_VALUE.sub(
         lambda found: found[0] if _VARIABLE.fullmatch(found[2]) else f"{found[1]}***",
         _USER.sub("***@", source),
     )
+    for start, end in reversed(_doubtful_values(shown)):
+        shown = f"{shown[:start]}***{shown[end:]}"
+    return shown
+
+
+def public_address(address: str) -> str | None:
+    """The address without its login and keys. None if the rest may still hold a secret."""
+    keys = [name for name in parameters(address) if re.fullmatch(_SECRET_NAME, name)]
+    bare = with_parameters(_USER.sub("", address), dict.fromkeys(keys))
+    return bare if redacted(bare) == bare and not _VARIABLE.search(bare) else None
+
+
+def _doubtful_values(address: str) -> list[tuple[int, int]]:
+    """Where the address has query values that are not known to be harmless."""
+    start = re.search(r"://|\$\{", address)
+    spans = []
+    for found in _PARAMETER.finditer(address, start.start()) if start else ():
+        value = 2 if found[2] else 3  # a bare `?word` is its own name
+        name = unquote(found[1] or found[3] or "")
+        is_public_id = name == "id" and _PAGE_WITH_PUBLIC_ID.search(address)
+        if not (
+            is_public_id or _HARMLESS_NAME.fullmatch(name) or _VARIABLE.fullmatch(found[value])
+        ):
+            spans.append(found.span(value))
+    return spans
 
 
 class Secrets:
@@ -33,6 +71,7 @@ class Secrets:
 
     def __init__(self) -> None:
         self._placeholders: dict[str, str] = {}
+        self._doubtful: list[str] = []
 
     def expand_header(self, name: str, value: str) -> str:
         expanded = _VARIABLE.sub(self._value, value).strip()
@@ -44,6 +83,7 @@ class Secrets:
         expanded = _VARIABLE.sub(self._value_in_address, source)
         for _, value in _SECRET_VALUE.findall(expanded):
             self.remember(unquote_plus(value))
+        self._doubtful += [expanded[start:end] for start, end in _doubtful_values(expanded)]
         if user := _USER.search(expanded):
             self.remember(unquote(user[0][:-1].split(":", 1)[-1]))
         return expanded
@@ -58,10 +98,20 @@ class Secrets:
             return text
         # A short value, such as `it`, is hidden only as a whole word.
         pattern = "|".join(
-            re.escape(value) if len(value) > 5 else rf"(?<!\w){re.escape(value)}(?!\w)"
+            re.escape(value)
+            if len(value) >= _MIN_SECRET_LENGTH
+            else rf"(?<!\w){re.escape(value)}(?!\w)"
             for value in sorted(self._placeholders, key=len, reverse=True)
         )
         return re.sub(pattern, lambda found: self._placeholders[found[0]], text)
+
+    def hide_in_message(self, text: str) -> str:
+        """Also hides query values that only may be secret. In a name, they are seldom so."""
+        text = self.hide(text)
+        for value in self._doubtful:
+            if len(value) >= _MIN_SECRET_LENGTH:
+                text = text.replace(value, "***").replace(unquote_plus(value), "***")
+        return text
 
     def _value(self, variable: re.Match[str]) -> str:
         if (value := os.environ.get(variable[1])) is None:

@@ -21,6 +21,7 @@ from siipipe.fetch.contract import Limits
 from siipipe.fetch.http import headers as http_headers
 from siipipe.fetch.http.addresses import Secrets, origin, redacted, resolved
 from siipipe.fetch.http.error_replies import Busy, Refused, refuse_error_reply, refuse_status
+from siipipe.fetch.http.private_networks import Boundary, BoundedAdapter
 
 CONNECT_SECONDS = 10.0
 SILENCE_SECONDS = 120.0  # a portal may build a whole export before its first byte
@@ -68,7 +69,10 @@ class Client:
         self._files = (scratch / str(number) for number in count())
         self._deadline = time.monotonic() + limits.max_download_seconds
         self._bytes_left = limits.max_download_mb << 20
+        self.boundary = Boundary(self.address)
         self._session = _Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, BoundedAdapter(self.boundary))
         self._session.headers.update({"User-Agent": "siipipe", "Accept-Encoding": "gzip"})
         # With no `auth`, requests would put a login from ~/.netrc over the configured one.
         self._session.auth = lambda request: request
@@ -105,18 +109,23 @@ class Client:
             return None
 
     def _follow(self, asked: str, validators: Mapping[str, str]) -> Reply:
-        address = asked
+        # A 304 need not give the file's date. The head of a plain reply, asked for next, does.
+        address, is_checking = asked, False
         for _ in range(MAX_REDIRECTS + 1):
             conditions = http_headers.conditions(validators, address)
-            with self._open(address, conditions) as response:
-                if response.status_code in _REDIRECTS and "Location" in response.headers:
-                    address = resolved(address, http_headers.text(response.headers["Location"]))
-                elif response.status_code == 304 and conditions:
-                    if http_headers.confirms(response.headers, validators):
+            with self._open(address, {} if is_checking else conditions) as response:
+                status, headers = response.status_code, response.headers
+                if status in _REDIRECTS and "Location" in headers:
+                    address = resolved(address, http_headers.text(headers["Location"]))
+                    continue
+                if conditions and status == (200 if is_checking else 304):
+                    if http_headers.confirms(headers, validators):
                         raise NotModified
-                    validators = {}
-                else:
-                    return self._accept(response, address, asked)
+                    if not is_checking:
+                        is_checking = "last-modified" not in headers and "etag" not in validators
+                        validators = validators if is_checking else {}
+                        continue
+                return self._accept(response, address, asked)
         raise SiipipeError(
             f"the portal redirected more than {MAX_REDIRECTS} times, last to "
             f"{redacted(address)}. Check in a browser whether it wants a login."

@@ -9,7 +9,10 @@ from hashlib import sha256
 
 from siipipe.errors import SiipipeError
 
+# In order of preference: a server that is sent both may look only at the date.
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+# A server may keep a tag or a date while its file changes, so each is believed for a week only.
+TRUSTED_SECONDS = 7 * 24 * 3600
 _MIN_AGE_SECONDS = 2
 
 
@@ -39,18 +42,22 @@ def validators(headers: Mapping[str, str], address: str) -> dict[str, str]:
         kept.pop("last-modified", None)
         if modified and f"{modified:x}" in kept.get("etag", ""):
             del kept["etag"]
-    return kept | {"address": _digest(address)} if kept else {}
+    return kept | {"address": digest(address), "received": f"{time.time():.0f}"} if kept else {}
 
 
 def conditions(validators: Mapping[str, str], address: str) -> dict[str, str]:
-    if validators.get("address") != _digest(address):
+    age = time.time() - float(validators.get("received", 0))
+    if validators.get("address") != digest(address) or abs(age) > TRUSTED_SECONDS:
         return {}
-    return {header: validators[name] for name, header in _CONDITIONS.items() if name in validators}
+    name = next(name for name in _CONDITIONS if name in validators)
+    return {_CONDITIONS[name]: validators[name]}
 
 
 def confirms(headers: Mapping[str, str], validators: Mapping[str, str]) -> bool:
-    """Servers also answer 304 for a file that was put back to an older one."""
-    if "etag" in headers and "etag" in validators:
+    """Whether the file has the very same tag or date. Asked by date, 304 also means "older"."""
+    if "etag" not in validators:
+        return headers.get("last-modified") == validators["last-modified"]
+    if "etag" in headers:
         return _opaque_tag(headers["etag"]) == _opaque_tag(validators["etag"])
     known = validators.get("last-modified")
     return known is None or headers.get("last-modified", known) == known
@@ -67,8 +74,8 @@ def _opaque_tag(etag: str) -> str:
     return etag.removeprefix("W/").replace("-gzip", "")
 
 
-def _digest(address: str) -> str:
-    return sha256(address.encode(errors="replace")).hexdigest()
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _time(value: str | None) -> int | None:
