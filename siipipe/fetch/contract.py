@@ -22,4 +22,6 @@ class Fetched(msgspec.Struct, frozen=True):
     sha256: str
     published_name: str  # the file's name at the source
     validators: dict[str, str] = {}  # ETag and Last-Modified, to ask later whether it changed
-    about: dict[str, str] = {}  # title, publisher, licence
+    # What a portal says of the dataset: title, description, publisher, licence (an IRI where the
+    # portal gives one), landing_page and download_url. Any of them may be missing.
+    about: dict[str, str] = {}

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
@@ -14,7 +15,7 @@ from siipipe.fetch.http.addresses import Secrets, is_web_address, redacted
 from siipipe.fetch.http.file_names import extension_of_bytes
 from siipipe.fetch.portals.bundle import SHAPEFILE_PARTS, write_zip
 
-__all__ = ["fetch", "redacted"]
+__all__ = ["failures_without_secrets", "fetch", "local_path", "redacted"]
 
 
 def fetch(
@@ -32,23 +33,30 @@ def fetch(
     None means that the server confirmed `validators`, which an earlier `Fetched` gave.
     """
     secrets = Secrets()
+    with (
+        failures_without_secrets(source, secrets),
+        TemporaryDirectory(dir=folder, prefix=".download-") as scratch,
+    ):
+        address = secrets.expand_source(source.strip())
+        if not is_web_address(address):
+            path, name = _copy(local_path(address, base), Path(scratch), limits)
+            return _keep(path, folder, stem, secrets.hide(name), {}, {})
+
+        from siipipe.fetch.http import client as http_client
+        from siipipe.fetch.portals import resolve
+
+        sent = secrets.expand_headers(headers or {})
+        client = http_client.Client(address, sent, limits, Path(scratch), secrets)
+        if (found := resolve.download(client, validators or {})) is None:
+            return None
+        name, about = secrets.hide(found.name), secrets.hide_in_facts(found.about)
+        return _keep(found.path, folder, stem, name, found.validators, about)
+
+
+@contextmanager
+def failures_without_secrets(source: str, secrets: Secrets) -> Iterator[None]:
     try:
-        with TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
-            address = secrets.expand_source(source.strip())
-            if not is_web_address(address):
-                path, name = _copy(_local_path(address, base), Path(scratch), limits)
-                return _keep(path, folder, stem, secrets.hide(name), {}, {})
-
-            from siipipe.fetch.http import client as http_client
-            from siipipe.fetch.portals import resolve
-
-            sent = {key: secrets.expand_header(key, text) for key, text in (headers or {}).items()}
-            client = http_client.Client(address, sent, limits, Path(scratch), secrets)
-            if (found := resolve.download(client, validators or {})) is None:
-                return None
-            about = {key: secrets.hide(value) for key, value in found.about.items()}
-            name = secrets.hide(found.name)
-            return _keep(found.path, folder, stem, name, found.validators, about)
+        yield
     except (SiipipeError, OSError) as error:
         kind = TemporaryError if isinstance(error, TemporaryError) else SiipipeError
         raise kind(f"{redacted(source)}: {secrets.hide_in_message(str(error))}") from None
@@ -70,7 +78,7 @@ def _keep(
     return Fetched(path.replace(folder / f"{stem}{suffix}"), digest, name, validators, about)
 
 
-def _local_path(source: str, base: Path) -> Path:
+def local_path(source: str, base: Path) -> Path:
     if source.lower().startswith("file:"):
         address = urlsplit(source)
         source = unquote(("" if address.netloc == "localhost" else address.netloc) + address.path)

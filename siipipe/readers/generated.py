@@ -10,7 +10,9 @@ from siipipe.table import Table
 
 GENERATED_NAME = "generated_name"
 
-_ALWAYS_GENERATED = re.compile(r"gml[_:]id|_socrataid", re.IGNORECASE)
+_ALWAYS_GENERATED = re.compile(
+    r"gml[_:]id|_socrataid|:(?:id|version|created_at|updated_at)", re.IGNORECASE
+)
 _ROW_NUMBER = re.compile(
     r"(?:ogc_|ogr_|esri_)?(?:fid|oid|objectid)(?:_\d*)*|cartodb_id|_id", re.IGNORECASE
 )

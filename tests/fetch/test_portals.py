@@ -7,7 +7,7 @@ import pytest
 from lxml import etree
 
 from siipipe.errors import SiipipeError, TemporaryError
-from siipipe.fetch.portals import pages
+from siipipe.fetch.services import pages
 from tests.loopback import Answer, serve
 
 LAYER = "/arcgis/rest/services/Salute/FeatureServer/0"
@@ -213,7 +213,13 @@ def test_a_ckan_page_resolves_on_each_run(portal, fetch):
     ]
     fetched = fetch(source := dataset(portal, *files))
     assert fetched.published_name == "musei.kml"
-    assert fetched.about == {"title": "Musei", "publisher": "Comune", "licence": "CC BY 4.0"}
+    assert fetched.about == {
+        "title": "Musei",
+        "publisher": "Comune",
+        "licence": "CC BY 4.0",
+        "landing_page": portal.url("/dataset/musei"),
+        "download_url": portal.url("/musei.kml"),
+    }
     assert fetch(f"{source}/resource/r0").published_name == "musei.csv"
     assert fetch(dataset(portal, *files[::-1]), validators=fetched.validators) is None
     dataset(portal, ("Musei", "KML", portal.publish("/new.kml", PLACE, headers={"ETag": '"1"'})))
@@ -306,3 +312,42 @@ def test_links_have_limits(portal, fetch, tmp_path):
         fetch(portal.publish("/a.kml", links("3.kml", "gone.kml")))
     with pytest.raises(SiipipeError, match="was not opened"):
         fetch(portal.publish("/a.kml", links((tmp_path / "p.kml").as_uri())))
+
+
+def test_a_wfs_that_cannot_page_is_refused_at_its_stated_cap(portal, fetch):
+    def respond(request):
+        if request.query["request"] == "GetCapabilities":
+            cap = '<Constraint name="CountDefault"><NoValues/><DefaultValue>3</DefaultValue>'
+            return Answer(f"<WFS_Capabilities>{cap}</Constraint></WFS_Capabilities>")
+        return wfs(1, ROWS[:CAP], can_page=False)(request)  # its count is capped too
+
+    portal.route("/ows", respond)
+    with pytest.raises(SiipipeError, match="may hold more"):
+        fetch(portal.url(WFS))
+
+
+def test_a_geoserver_is_asked_for_csv_with_east_first(portal, fetch):
+    def respond(request):
+        if "outputFormat" not in request.query:
+            return Answer('<FeatureCollection srsName="urn:ogc:def:crs:EPSG::4326"/>')
+        point = "2.35 48.85" if request.query.get("srsName") == "EPSG:4326" else "48.85 2.35"
+        return Answer(
+            "FID,geom\n" + ("" if "startIndex" in request.query else f"a,POINT ({point})")
+        )
+
+    portal.route("/ows", respond)
+    assert (
+        "2.35 48.85" in fetch(portal.url(f"{WFS}&version=2.0.0&outputFormat=csv")).path.read_text()
+    )
+
+
+def test_gml_with_a_short_name_is_asked_for_by_the_long_one(portal, fetch):
+    def respond(request):
+        system = request.query.get("srsName", "EPSG:4326")
+        feature = (
+            "" if "startIndex" in request.query else f'<member><m srsName="{system}"/></member>'
+        )
+        return Answer(f"<FeatureCollection>{feature}</FeatureCollection>")
+
+    portal.route("/ows", respond)
+    assert "urn:ogc:def:crs:EPSG::4326" in fetch(portal.url(WFS)).path.read_text()

@@ -21,6 +21,7 @@ def answers(url: str) -> None:
 class MariaDB(Server):
     name = "mariadb"
     variable = "SIIPIPE_TEST_MYSQL"
+    more_options: tuple[str, ...] = ()
 
     @property
     def url(self) -> str:
@@ -39,6 +40,7 @@ class MariaDB(Server):
             "server",
             "/usr/sbin/mariadbd",
             *options,
+            *self.more_options,
             "--bind-address=127.0.0.1",
             f"--port={self.port}",
             "--socket=socket",

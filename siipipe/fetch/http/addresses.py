@@ -44,11 +44,15 @@ def redacted(source: str) -> str:
     return shown
 
 
-def public_address(address: str) -> str | None:
+def _public_address(address: str) -> str | None:
     """The address without its login and keys. None if the rest may still hold a secret."""
-    keys = [name for name in parameters(address) if re.fullmatch(_SECRET_NAME, name)]
-    bare = with_parameters(_USER.sub("", address), dict.fromkeys(keys))
-    return bare if redacted(bare) == bare and not _VARIABLE.search(bare) else None
+    try:
+        bare = resolved("", _USER.sub("", address))
+    except SiipipeError:
+        return None
+    keys = [name for name in parameters(bare) if re.fullmatch(_SECRET_NAME, name)]
+    bare = with_parameters(bare, dict.fromkeys(keys))
+    return bare if redacted(bare) == bare and not re.search(r"\$\{|\*\*\*", bare) else None
 
 
 def _doubtful_values(address: str) -> list[tuple[int, int]]:
@@ -73,10 +77,13 @@ class Secrets:
         self._placeholders: dict[str, str] = {}
         self._doubtful: list[str] = []
 
-    def expand_header(self, name: str, value: str) -> str:
-        expanded = _VARIABLE.sub(self._value, value).strip()
-        if re.fullmatch(f"{_SECRET_NAME}|cookie", name, re.IGNORECASE):
-            self.remember(expanded.rpartition(" ")[2])  # without `Bearer`
+    def expand_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        expanded = {
+            name: _VARIABLE.sub(self._value, text).strip() for name, text in headers.items()
+        }
+        for name, value in expanded.items():
+            if re.fullmatch(f"{_SECRET_NAME}|cookie", name, re.IGNORECASE):
+                self.remember(value.rpartition(" ")[2])  # without `Bearer`
         return expanded
 
     def expand_source(self, source: str) -> str:
@@ -104,6 +111,14 @@ class Secrets:
             for value in sorted(self._placeholders, key=len, reverse=True)
         )
         return re.sub(pattern, lambda found: self._placeholders[found[0]], text)
+
+    def hide_in_facts(self, about: Mapping[str, str]) -> dict[str, str]:
+        """What a portal says of a dataset. An address is left out if it may hold a secret."""
+        facts = {name: self.hide(value) for name, value in about.items()}
+        for name in facts.keys() & {"landing_page", "download_url"}:
+            address = _public_address(facts.pop(name))
+            facts |= {name: address} if address else {}
+        return {name: facts[name] for name in about if name in facts}
 
     def hide_in_message(self, text: str) -> str:
         """Also hides query values that only may be secret. In a name, they are seldom so."""

@@ -1,140 +1,123 @@
-"""A CKAN dataset page or resource page stands for the file that it offers today."""
+"""CKAN. A dataset's page or a resource's page stands for the file that it offers today."""
 
 import re
-from itertools import combinations
-from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 
-from siipipe.errors import SiipipeError
-from siipipe.fetch.http.addresses import (
-    parameters,
-    redacted,
-    resolved,
-    with_parameters,
-    with_path,
-)
+from siipipe.fetch.http.addresses import parameters, with_parameters, with_path
 from siipipe.fetch.http.client import Client
 from siipipe.fetch.http.file_names import has_data_extension
-from siipipe.fetch.portals.pages import read_json
-from siipipe.fetch.portals.services import reader_for
-from siipipe.formats import RANKS, format_named
+from siipipe.fetch.portals import datasets
+from siipipe.fetch.portals.datasets import Dataset, Resource, member, objects, text
+from siipipe.fetch.services.pages import without_repeats
+from siipipe.fetch.services.walking import ask, by_offset
 
-_PAGE = re.compile(r"(.*?)(/[a-z]{2}(?:_\w+)?)?/dataset/([^/]+)(?:/resource/([^/]+))?/?")
+_LANGUAGE = r"(/[a-z]{2}(?:_\w+)?)?"
+_PAGE = re.compile(rf"(.*?){_LANGUAGE}/dataset/([^/]+)(?:/resource/([^/]+))?/?")
 _API = re.compile(r"(.*)/api/(?:3/)?action/package_show/?")
-_NOT_FILES = re.compile(r"html|pdf|wms|rdf|json-?ld", re.IGNORECASE)
-_DOCUMENTATION = re.compile(
-    r"metadat|tracciato.record|dizionario|dictionary|legenda|readme|leggimi", re.IGNORECASE
+_SITE = re.compile(
+    rf"(.*?){_LANGUAGE}(?:/dataset|/view-dataset|/organization/([^/]+)|/api(?:/.*)?)?/?"
 )
-# Words in a resource's name that say nothing of its subject: systems, formats and articles.
-_FILLER_WORDS = re.compile(
-    r"epsg\W?\d+|wgs\W?84|etr[sf]\W?\d+|utm\W?\d*n?|ed\W?50|rdn\W?2008|\b(?:4326|300[34]|gauss"
-    r"|boaga|download|scarica|file|formato?|dat[ai]|dataset|elenco|lista?|mappa|map|esri|shape"
-    r"|excel|arcgis|geoservices?|rest|api|wfs|geo|in|as|of|the|il|i|le|di|de[il]\w{0,2})\b"
-)
+# dati.gov.it shows its datasets on pages of its own, and keeps its CKAN under /opendata.
+_ITALIAN_PAGE, _ITALIAN_ROOT = "/view-dataset/dataset", "/opendata"
+_PAGE_SIZE = 500
 
 
-class Resource(msgspec.Struct, frozen=True):
-    id: str
-    name: str
-    address: str
-    format: str | None  # None if siipipe cannot read it
-
-
-def resolve(client: Client, address: str) -> tuple[Resource, dict[str, str]] | None:
+def file_at(client: Client, address: str) -> tuple[Resource, dict[str, str]] | None:
     """The resource and what the portal says of it. None if no CKAN dataset is behind it."""
-    path = urlsplit(address).path
-    if api := _API.fullmatch(path):
-        roots, name, wanted = [api[1]], parameters(address).get("id", ""), None
-    elif (page := _PAGE.fullmatch(path)) and not has_data_extension(path):
-        # Two letters before `/dataset` are usually a language, but may be part of the site.
-        roots, name, wanted = [page[1], page[1] + (page[2] or "")], unquote(page[3]), page[4]
-    else:
-        return None
+    roots, name, wanted = _dataset_named(address)
     for root in dict.fromkeys(roots):
         call = with_path(address, f"{root}/api/3/action/package_show")
-        reply = client.get_if_there(with_parameters(call, {"id": name}))
-        match reply and read_json(reply.path):
-            case {"result": {"resources": list(listed)} as dataset}:
-                resources = [_resource(one, address) for one in listed if isinstance(one, dict)]
-                pages = with_path(address, f"{root}/dataset/{name}/resource").partition("?")[0]
-                return _choose(resources, wanted, redacted(pages)), _about(dataset)
+        match ask(client, with_parameters(call, {"id": name})):
+            case {"result": {"resources": list()} as listed}:
+                dataset = _dataset({"name": name} | listed, address, root)
+                page = with_path(address, f"{root}/dataset/{name}").partition("?")[0]
+                file = _choose(dataset.resources, wanted, page)
+                return file, dataset.about_file(file)
     return None
 
 
+def list_datasets(client: Client, address: str, words: list[str]) -> list[Dataset] | None:
+    site = _SITE.fullmatch(urlsplit(address).path)
+    assert site, "every part of the pattern is optional"
+    query: dict[str, str | int | None] = {"q": " ".join(words) or None, "sort": "name asc"}
+    if owner := site[3] or parameters(address).get("organization"):
+        query |= {"fq": f'organization:"{owner}"', "organization": None}
+    for root in dict.fromkeys([site[1], site[1] + (site[2] or ""), site[1] + _ITALIAN_ROOT]):
+        search = with_parameters(with_path(address, f"{root}/api/3/action/package_search"), query)
+        match ask(client, with_parameters(search, {"rows": 0})):
+            case {"result": {"count": int(total)}}:
+                pages = by_offset(
+                    client, with_parameters(search, {"rows": _PAGE_SIZE}), "start", total
+                )
+                records = (one for page in without_repeats(pages, True) for one in page.records)
+                listed = objects([msgspec.json.decode(record) for record in records])
+                return [_dataset(one, address, root) for one in listed]
+    return None
+
+
+def _dataset_named(address: str) -> tuple[list[str], str, str | None]:
+    """Where the CKAN may be, the dataset's name, and the id of the resource that is wanted."""
+    path, name = urlsplit(address).path, parameters(address).get("id", "")
+    if api := _API.fullmatch(path):
+        return [api[1]], name, None
+    if name and (path := path.rstrip("/")).endswith(_ITALIAN_PAGE):
+        return [path.removesuffix(_ITALIAN_PAGE) + _ITALIAN_ROOT], name, None
+    if (page := _PAGE.fullmatch(path)) and not has_data_extension(path):
+        # Two letters before `/dataset` are usually a language, but may be part of the site.
+        return [page[1], page[1] + (page[2] or "")], unquote(page[3]), page[4]
+    return [], "", None
+
+
+def _choose(resources: list[Resource], wanted: str | None, page: str) -> Resource:
+    def page_of(resource: Resource) -> str:
+        return f"{page}/resource/{resource.id}"
+
+    if not wanted:
+        return datasets.choose(resources, page_of)
+    if chosen := next((one for one in resources if one.id == wanted and one.address), None):
+        return chosen
+    raise datasets.no_choice("the dataset no longer has this resource", resources, page_of)
+
+
+def _dataset(listed: dict[str, Any], address: str, root: str) -> Dataset:
+    # Harvested datasets keep the fields of DCAT among their extras.
+    extras = {text(one.get("key")): one.get("value") for one in objects(listed.get("extras"))}
+    facts, name = extras | listed, text(listed.get("name") or listed.get("id"))
+    page = _page(address, root, name)
+    owner = member(facts.get("organization"), "title")
+    terms = (facts.get(key) for key in ("license_url", "license_title", "license_id"))
+    about = datasets.described(
+        title=facts.get("title"),
+        description=facts.get("notes"),
+        publisher=facts.get("publisher_name") or owner or facts.get("author"),
+        licence=datasets.licence(*terms),
+        landing_page=page,
+    )
+    resources = [_resource(one, address) for one in objects(listed.get("resources"))]
+    keywords = [text(tag.get("name")) for tag in objects(listed.get("tags"))]
+    return Dataset(name, about, resources, page, keywords)
+
+
+def _page(address: str, root: str, name: str) -> str:
+    parts = urlsplit(address)._replace(query="", fragment="")
+    is_italian = "/view-dataset" in parts.path or f".{parts.hostname}".endswith(".dati.gov.it")
+    if is_italian and root.endswith(_ITALIAN_ROOT):
+        path = root.removesuffix(_ITALIAN_ROOT) + _ITALIAN_PAGE
+        return with_parameters(parts._replace(path=path).geturl(), {"id": name})
+    return parts._replace(path=f"{root}/dataset/{quote(name)}").geturl()
+
+
 def _resource(listed: dict[str, Any], page: str) -> Resource:
-    stated, address = _text(listed.get("format")), _text(listed.get("url"))
-    try:
-        web_address = resolved(page, address)
-    except SiipipeError:
-        web_address = ""
-    suffix = PurePosixPath(urlsplit(web_address).path).suffix
-    if not address or _NOT_FILES.search(stated):
-        kind = None
-    elif re.search("shp|shape", stated, re.IGNORECASE):
-        kind = "shp"
-    else:
-        kind = format_named(stated) or format_named(f"{suffix} {_text(listed.get('mimetype'))}")
-        kind = kind or ("service" if reader_for(web_address) else None)
-    return Resource(_text(listed.get("id")), _text(listed.get("name")), address, kind)
-
-
-def _choose(resources: list[Resource], wanted: str | None, pages: str) -> Resource:
-    if wanted:
-        if chosen := next((one for one in resources if one.id == wanted and one.address), None):
-            return chosen
-        problem = "the dataset no longer has this resource"
-    else:
-        readable = [one for one in resources if one.format]
-        readable = [one for one in readable if not _DOCUMENTATION.search(one.name)] or readable
-        subjects = {(one.format, _words(one.name), _words(_file_name(one))) for one in readable}
-        if readable and not any(_differ(*pair) for pair in combinations(subjects, 2)):
-            return min(readable, key=lambda one: (RANKS[str(one.format)], one.id))
-        problem = (
-            "the dataset holds several different files"
-            if readable
-            else "the dataset has no file in a format that siipipe reads"
-        )
-    choices = "".join(
-        f"\n  {pages}/{one.id}  {one.name} [{one.format or '?'}]" for one in resources
+    terms = (listed.get(key) for key in ("license", "license_url", "license_type", "license_id"))
+    return datasets.resource(
+        page,
+        listed.get("url"),
+        id=listed.get("id"),
+        name=listed.get("name"),
+        stated=text(listed.get("format")),
+        media=text(listed.get("mimetype")),
+        terms=datasets.licence(*terms),
     )
-    raise SiipipeError(
-        f"{problem}. Set `source` to one resource's page:{choices or ' it has none'}"
-    )
-
-
-_Subject = tuple[str | None, frozenset[str], frozenset[str]]  # format, name, file name
-
-
-def _differ(one: _Subject, other: _Subject) -> bool:
-    """Different data: two files in one format, or names that each have a word the other lacks."""
-    return one[0] == other[0] or bool(one[1] - other[1] and other[1] - one[1])
-
-
-def _file_name(resource: Resource) -> str:
-    return unquote(resource.address.partition("?")[0].rpartition("/")[2])
-
-
-def _words(name: str) -> frozenset[str]:
-    words = re.findall(r"\w+", _FILLER_WORDS.sub(" ", name.casefold().replace("_", " ")))
-    return frozenset(word for word in words if not format_named(word))
-
-
-def _about(dataset: dict[str, Any]) -> dict[str, str]:
-    organization = dataset.get("organization")
-    owner = organization.get("title") if isinstance(organization, dict) else None
-    about = {
-        "title": dataset.get("title"),
-        "publisher": dataset.get("publisher_name") or owner or dataset.get("author"),
-        "licence": dataset.get("license_title") or dataset.get("license_id"),
-    }
-    return {key: text for key, value in about.items() if (text := _text(value))}
-
-
-def _text(value: object) -> str:
-    """Multilingual portals give a text for each language."""
-    if isinstance(value, dict):
-        value = next((value[language] for language in sorted(value) if value[language]), None)
-    return "".join(filter(str.isprintable, value)).strip() if isinstance(value, str) else ""

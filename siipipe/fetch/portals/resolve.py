@@ -13,11 +13,13 @@ from siipipe.fetch.http import headers
 from siipipe.fetch.http.addresses import redacted, resolved, with_path
 from siipipe.fetch.http.client import Client, NotModified, Reply
 from siipipe.fetch.http.file_names import published_name
-from siipipe.fetch.portals import ckan
+from siipipe.fetch.portals import ckan, ogc_api, opendatasoft
 from siipipe.fetch.portals.bundle import SHAPEFILE_PARTS, write_zip
+from siipipe.fetch.portals.datasets import Resource
 from siipipe.fetch.portals.network_links import links_in
-from siipipe.fetch.portals.pages import refuse_single_page
-from siipipe.fetch.portals.services import reader_for
+from siipipe.fetch.services.known import reader_for
+from siipipe.fetch.services.opendatasoft import without_window
+from siipipe.fetch.services.walking import whole_of_any_service
 
 
 class WholeFile(msgspec.Struct, frozen=True):
@@ -31,8 +33,10 @@ class WholeFile(msgspec.Struct, frozen=True):
 def download(client: Client, validators: Mapping[str, str]) -> WholeFile | None:
     with closing(client):
         try:
-            if dataset := ckan.resolve(client, client.address):
-                return _resource(client, *dataset, validators)
+            for portal in (opendatasoft, ckan, ogc_api):
+                if found := portal.file_at(client, client.address):
+                    resource, about = found
+                    return _resource(client, resource, about, validators)
             return _whole(client, client.address, validators)
         except NotModified:
             return None
@@ -40,21 +44,25 @@ def download(client: Client, validators: Mapping[str, str]) -> WholeFile | None:
 
 def _resource(
     client: Client,
-    resource: ckan.Resource,
+    resource: Resource,
     about: dict[str, str],
     validators: Mapping[str, str],
 ) -> WholeFile:
     address = resolved(client.address, resource.address)
+    about = about | {"download_url": address}
+    # A new title or licence comes only with a download, so it counts as a change of the file.
+    stamp = {"about": headers.digest(repr(about))}
     try:
-        return replace(_whole(client, address, validators), about=about)
+        whole = _whole(client, address, validators if stamp.items() <= validators.items() else {})
     except SiipipeError as error:
         raise type(error)(f"its resource {redacted(address)}: {error}") from None
+    return replace(whole, about=about, validators=whole.validators and whole.validators | stamp)
 
 
 def _whole(client: Client, address: str, validators: Mapping[str, str]) -> WholeFile:
     if read := reader_for(address):
         return WholeFile(*read(client))
-    reply = client.get(address, validators)
+    reply = client.get(without_window(address), validators)
     if read := reader_for(reply.address):  # a short link that leads to a service
         return WholeFile(*read(client))
     name = _name(reply)
@@ -62,11 +70,12 @@ def _whole(client: Client, address: str, validators: Mapping[str, str]) -> Whole
         return _shapefile(client, reply)
     if links := links_in(reply):
         return _linked(client, links, PurePosixPath(name).stem, validators)
-    return _single(reply, name)
+    return _single(client, reply, name)
 
 
-def _single(reply: Reply, name: str) -> WholeFile:
-    refuse_single_page(reply.path)
+def _single(client: Client, reply: Reply, name: str) -> WholeFile:
+    if whole := whole_of_any_service(client, reply, PurePosixPath(name).stem):
+        return WholeFile(*whole)
     return WholeFile(reply.path, name, headers.validators(reply.headers, reply.address))
 
 
@@ -116,7 +125,7 @@ def _follow(
         elif deeper := links_in(reply := _get_link(client, link, validators)):
             yield from _follow(client, deeper, validators, seen, depth + 1)
         else:
-            yield _single(reply, _name(reply))
+            yield _single(client, reply, _name(reply))
 
 
 def _get_link(client: Client, link: str, validators: Mapping[str, str]) -> Reply:

@@ -1,5 +1,6 @@
 """Checks that a GML file is whole before GDAL reads it, since GDAL stops at a cut in silence."""
 
+import mmap
 import re
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from lxml import etree
 
+from siipipe.fetch.services.extent import USE_THE_SERVICE, gml_extent
 from siipipe.readers.archive import head
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.gdal.geodata import Dataset, layers_of
@@ -19,6 +21,15 @@ _MEMBERS = ["{*}featureMember", "{*}featureMembers", "{*}member"]
 _NOT_GML = re.compile(r"<(\w+:)?(OGR\w+DataSource|GDAL|VRTDataset|\w*Capabilities\b)", re.I)
 # GDAL notes what its first pass finds in a .gfs file beside the copy, and so makes no second.
 _OPEN_OPTIONS = {"WRITE_GFS": "YES", "DOWNLOAD_SCHEMA": "NO", "USE_SCHEMA_IMPORT": "NO"}
+# WFS 1.1 and 2.0 give axes in the system's own order, which for EPSG:4326 is latitude first.
+_NEWER_WFS = re.compile(r"/wfs/(1\.1|2\.0)|numberOfFeatures=")
+# These two keep east first where they name the system in the short way, as `EPSG:4326`.
+_KEEPS_EAST_FIRST = re.compile(r"qgis\.org/gml|geoserver|/schemas/wfs/", re.IGNORECASE)
+# An empty property whose value is a link, such as a term of a code list. GDAL would drop it.
+_LINK_AS_VALUE = re.compile(
+    rb"""<(?!gml:|wfs:)([\w.:-]+)\s[^<>]*?\bxlink:href=(?:"([^"<>]*)"|'([^'<>]*)')[^<>]*?"""
+    rb"""(?:/>|>\s*</\1>)"""
+)
 
 
 class _Discard:
@@ -28,7 +39,8 @@ class _Discard:
 
 
 def gml_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
-    if _NOT_GML.search(head(path)):
+    start = head(path)
+    if _NOT_GML.search(start):
         return []
     try:
         discard: Any = _Discard()  # lxml's stubs want every event
@@ -38,11 +50,38 @@ def gml_layers(path: Path, folder: Path, options: ReadOptions) -> list[Layer]:
         root = _root_without_features(path)
     except etree.XMLSyntaxError as error:
         raise cut_short(f"its XML breaks off ({error.msg})") from None
+    _refuse_part(path)
     if root:
         return [Layer(path.name, _read_empty, 0)] if root.endswith("FeatureCollection") else []
-    return layers_of(
-        Dataset("GML", shutil.copyfile(path, folder / "data.gml"), _OPEN_OPTIONS), options
-    )
+    opening = _OPEN_OPTIONS
+    if _follows_axis_order(start):
+        opening = opening | {"CONSIDER_EPSG_AS_URN": "YES"}
+    return layers_of(Dataset("GML", _copy_with_links(path, folder / "data.gml"), opening), options)
+
+
+def _follows_axis_order(start: str) -> bool:
+    root = re.search(r"<[\w:]*FeatureCollection[^<>]*", start)
+    return bool(root and _NEWER_WFS.search(root[0]) and not _KEEPS_EAST_FIRST.search(root[0]))
+
+
+def _refuse_part(path: Path) -> None:
+    with path.open("rb") as file:
+        _, root = next(etree.iterparse(file, ["start"], resolve_entities=False, huge_tree=True))
+    returned = root.get("numberReturned", "")
+    if returned.isdecimal():
+        gml_extent(dict(root.items())).refuse_part(int(returned), USE_THE_SERVICE)
+
+
+def _copy_with_links(path: Path, copy: Path) -> Path:
+    with path.open("rb") as file, copy.open("wb") as out:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            has_links = content.find(b"xlink:href") >= 0
+            for link in _LINK_AS_VALUE.finditer(content) if has_links else ():
+                out.write(file.read(link.start() - file.tell()))
+                out.write(b"<%s>%s</%s>" % (link[1], link[2] or link[3] or b"", link[1]))
+                file.seek(link.end())
+        shutil.copyfileobj(file, out)
+    return copy
 
 
 def _root_without_features(path: Path) -> str | None:

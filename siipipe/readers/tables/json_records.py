@@ -12,6 +12,7 @@ from msgspec import Raw
 
 from siipipe.errors import SiipipeError
 from siipipe.fetch.contract import Limits
+from siipipe.fetch.services.extent import USE_THE_SERVICE, json_extent
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.layers import Layer
 from siipipe.readers.raw import (
@@ -58,6 +59,9 @@ def json_layers(path: Path, options: ReadOptions) -> list[Layer]:
     data = _standard_json(path.read_bytes(), options.encoding)
     with _json_errors():
         lists = list(_record_lists(data, path.name, {}, _MAX_WRAPPERS))
+        if lists and _opens(data, "{"):
+            extent = json_extent(_OBJECT.decode(data))[1]
+            extent.refuse_part(max(len(items) for _, items, _ in lists), USE_THE_SERVICE)
     return [
         Layer(
             name,
@@ -138,11 +142,9 @@ def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Lim
     with _json_errors():
         about: dict[str, Any] = {
             key: msgspec.json.decode(holder[key])
-            for key in ("name", "crs", "fields", "spatialReference", "exceededTransferLimit")
+            for key in ("name", "crs", "fields", "spatialReference", "layerDefinition")
             if key in holder
         }
-        if about.get("exceededTransferLimit") is True:
-            raise cut_short("it says that it is only one page of the records")
         first = _OBJECT.decode(items[0]) if items and _opens(items[0], "{") else {}
         if "features" in holder and ("attributes" in first or "spatialReference" in about):
             layer = esri_json.describe(about)
@@ -160,11 +162,14 @@ def _read_geojson(
     con: Connection, items: list[Raw], about: dict[str, Any], limits: Limits
 ) -> RawReading:
     has_generated_ids = False
+    layer = esri_json.describe(about) if "layerDefinition" in about else None
 
     def records() -> Iterator[_Record]:
         nonlocal has_generated_ids
         for feature in map(_FEATURE.decode, items):
             fields = feature.properties if isinstance(feature.properties, dict) else {}
+            if layer:
+                layer.spell_out(fields)
             if feature.id is not None and "id" not in fields:
                 fields["id"] = feature.id
                 has_generated_ids |= bool(_EXPORTERS_ID.fullmatch(str(feature.id)))

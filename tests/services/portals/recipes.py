@@ -99,6 +99,7 @@ class Pygeoapi(Portal):
     def _settings(self) -> dict:
         licence = {"name": "CC BY 4.0", "url": "https://creativecommons.org/licenses/by/4.0/"}
         about = {"title": "Invented places", "description": "For tests", "keywords": []}
+        about |= {"url": self.url, "terms_of_service": licence["url"]}
         return {
             "server": {
                 "bind": {"host": "127.0.0.1", "port": self.port},

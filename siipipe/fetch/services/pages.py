@@ -1,25 +1,25 @@
 """Pages of records in JSON, CSV or GML, and joining them with every value as it was written."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError, TemporaryError
-from siipipe.fetch.http.error_replies import HEAD_BYTES, Refused, head_of
+from siipipe.fetch.http.error_replies import Refused
 from siipipe.fetch.http.file_names import extension_of_bytes
+from siipipe.fetch.services.extent import (
+    USE_AN_EXPORT,
+    Extent,
+    Members,
+    gml_extent,
+    is_about_one_page,
+    json_extent,
+)
 
 MAX_PAGES = 5000
-_TOTALS = ("numberMatched", "totalFeatures", "total_count", "nhits")
-_MORE = ("exceededTransferLimit", "records_truncated")
-_ABOUT_ONE_PAGE = {*_TOTALS, *_MORE, "numberReturned", "numberOfFeatures", "next", "previous"}
-_ABOUT_ONE_PAGE |= {"timeStamp", "links", "bbox", "properties"}
-_PAGING_WORDS = re.compile("|".join([*_TOTALS, *_MORE, "datastore_search"]).encode())
-_USE_AN_EXPORT = "Set `source` to the portal's download of the whole dataset."
-
-_Object = dict[str, msgspec.Raw]
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -30,8 +30,12 @@ class Page(msgspec.Struct, frozen=True):
     opening: bytes
     separator: bytes
     closing: bytes
-    total: int | None = None  # of all pages
-    has_more: bool = False
+    extent: Extent = Extent()
+
+    def with_member(self, name: str, value: object) -> "Page":
+        """For a page of JSON features: the whole file gets one more member before them."""
+        member = msgspec.json.encode({name: value}).removesuffix(b"}")
+        return replace(self, opening=member + b"," + self.opening.removeprefix(b"{"))
 
 
 def read_page(path: Path) -> Page:
@@ -42,29 +46,30 @@ def read_page(path: Path) -> Page:
         return _csv_page(path) if extension == "csv" else _gml_page(path)
     except (msgspec.DecodeError, SyntaxError, RecursionError, UnicodeError):
         raise SiipipeError(
-            f"the service's reply is cut short, or is no list of records. {_USE_AN_EXPORT}"
+            f"the service's reply is cut short, or is no list of records. {USE_AN_EXPORT}"
         ) from None
 
 
 def read_json(path: Path) -> Any:
     """None if it is not JSON."""
     try:
-        return msgspec.json.decode(path.read_bytes())
+        return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return None
 
 
-def join(pages: Iterable[Page], path: Path, at_least: int | None) -> tuple[str, int]:
-    """Writes the pages as one file, and returns its extension and its number of records."""
+def join(pages: Iterable[Page], path: Path, at_least: int | None) -> str:
+    """Writes the pages as one file, and returns its extension."""
     count, first = 0, None
     with path.open("wb") as file:
         for number, page in enumerate(pages):
             if number >= MAX_PAGES:
-                raise SiipipeError(f"the service has over {MAX_PAGES} pages. {_USE_AN_EXPORT}")
+                raise SiipipeError(f"the service has over {MAX_PAGES} pages. {USE_AN_EXPORT}")
             if first is None:
                 first = page
                 file.write(first.opening)
             if page.records:
+                _check_alike(first, page)
                 file.write((first.separator if count else b"") + first.separator.join(page.records))
                 count += len(page.records)
         if first is None or count < (at_least or 0):
@@ -73,7 +78,7 @@ def join(pages: Iterable[Page], path: Path, at_least: int | None) -> tuple[str, 
                 "or set `source` to the portal's download of the whole dataset."
             )
         file.write(first.closing)
-    return first.extension, count
+    return first.extension
 
 
 def without_repeats(pages: Iterable[Page], may_be_identical: bool) -> Iterator[Page]:
@@ -84,51 +89,30 @@ def without_repeats(pages: Iterable[Page], may_be_identical: bool) -> Iterator[P
         if page.records and not seen.isdisjoint(hashes):
             raise Refused(
                 "the service sends the same records on different pages, so it cannot be read "
-                f"whole. {_USE_AN_EXPORT}"
+                f"whole. {USE_AN_EXPORT}"
             )
         seen |= hashes
         yield page
 
 
-def refuse_single_page(path: Path) -> None:
-    """For an address of no known service: the file itself may say that it is only a part."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - HEAD_BYTES))
-        ends = head_of(path) + file.read()
-    if not _PAGING_WORDS.search(ends):
-        return
-    try:
-        page = read_page(path)
-    except SiipipeError:
-        return  # the readers give a better message for a broken file
-    if page.has_more or (page.total or 0) > len(page.records):
+def _check_alike(first: Page, page: Page) -> None:
+    has_other_header = page.extension == "csv" and page.opening != first.opening
+    if has_other_header or page.closing != first.closing:
         raise SiipipeError(
-            f"this is one page, with {len(page.records)} of {page.total or 'more'} records. "
-            f"{_USE_AN_EXPORT}"
+            f"the service's pages differ in their format or their columns. {USE_AN_EXPORT}"
         )
 
 
 def _json_page(content: bytes, extension: str) -> Page:
     if content.lstrip().startswith(b"["):
         return Page("json", _items(content), b"[", b",\n", b"]")
-    top = msgspec.json.decode(content, type=_Object)
-    facts = top | _members(top.get("properties")) | _members(top.get("result"))
-    says = {name: bytes(value).strip(b'"') for name, value in facts.items() if len(value) < 20}
-    totals = [says.get(name, b"") for name in (*_TOTALS, "total")]
-    is_estimate = says.get("total_was_estimated") == b"true"
-    total = None if is_estimate else next((int(n) for n in totals if n.isdigit()), None)
-    has_more = any(says.get(name) == b"true" for name in _MORE)
+    top = msgspec.json.decode(content, type=Members)
+    records, extent = json_extent(top)
     if "features" not in top:
-        rows = facts.get("records") or facts.get("results") or b"null"
-        return Page("json", _items(rows), b"[", b",\n", b"]", total, has_more)
-    kept = {k: v for k, v in top.items() if k != "features" and k not in _ABOUT_ONE_PAGE}
+        return Page("json", _items(records or b"null"), b"[", b",\n", b"]", extent)
+    kept = {k: v for k, v in top.items() if k != "features" and not is_about_one_page(k)}
     opening = msgspec.json.encode({**kept, "features": []}).removesuffix(b"]}")
-    return Page(extension, _items(top["features"]), opening, b",\n", b"]}", total, has_more)
-
-
-def _members(value: msgspec.Raw | None) -> _Object:
-    is_object = value is not None and bytes(value).startswith(b"{")
-    return msgspec.json.decode(value, type=_Object) if value and is_object else {}
+    return Page(extension, _items(top["features"]), opening, b",\n", b"]}", extent)
 
 
 def _items(array: bytes | msgspec.Raw) -> list[bytes]:
@@ -168,12 +152,10 @@ def _gml_page(path: Path) -> Page:
     root = elements.root
     if root is None or not str(root.tag).endswith("FeatureCollection"):
         raise SyntaxError
-    matched = root.get("numberMatched", "")
-    kept = {name: value for name, value in root.items() if name not in _ABOUT_ONE_PAGE}
+    kept = {name: value for name, value in root.items() if not is_about_one_page(name)}
     shell = etree.Element(root.tag, kept, nsmap=root.nsmap)
+    # Some servers name the coordinate system only in the collection's bounds.
+    shell.extend(root.findall("{*}boundedBy"))
     shell.text = "\n"
-    opening, _, closing = etree.tostring(shell, encoding="utf-8").rpartition(b"\n")
-    total = int(matched) if matched.isdecimal() else None
-    # Some servers link to a next page from the last one, too.
-    has_more = total is None and bool(root.get("next"))
-    return Page("gml", records, opening, b"\n", closing, total, has_more)
+    opening, mark, end = etree.tostring(shell, encoding="utf-8").rpartition(b"</")
+    return Page("gml", records, opening, b"\n", mark + end, gml_extent(dict(root.items())))
