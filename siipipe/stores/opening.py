@@ -64,9 +64,11 @@ def open_triples(workspace: WorkspaceFolder) -> AbstractContextManager[TripleSto
 def _open_mysql(workspace: WorkspaceFolder) -> AbstractContextManager[MySQLDatabase]:
     from siipipe.stores.database.mysql import open_mysql
 
-    address = parse_address("database", workspace.settings.database, ["mysql", "mariadb"])
+    address = parse_address(
+        "database", workspace.settings.database, ["mysql", "mariadb"], ["ssl_ca"]
+    )
     lock = files.lock(workspace.stores / "database.lock")
-    return open_mysql(address, _table_prefix(workspace), lock)
+    return open_mysql(address, _table_prefix(workspace), lock, workspace.root)
 
 
 def _table_prefix(workspace: WorkspaceFolder) -> str:

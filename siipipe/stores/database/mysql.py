@@ -1,13 +1,15 @@
 """The database on MySQL or MariaDB, where it may stand beside other people's tables."""
 
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import unquote
 
 import peewee
 import pymysql
 from filelock import FileLock
-from pymysql.constants import ER
+from pymysql.constants import CR, ER
 
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.stores.address import Address
@@ -21,7 +23,9 @@ _DOWN = {0, 1927, ER.SERVER_SHUTDOWN, ER.QUERY_INTERRUPTED, *range(2000, 3000)}
 
 
 @contextmanager
-def open_mysql(address: Address, prefix: str, lock: FileLock) -> Iterator["MySQLDatabase"]:
+def open_mysql(
+    address: Address, prefix: str, lock: FileLock, folder: Path
+) -> Iterator["MySQLDatabase"]:
     if not address.path:
         raise address.refusal("names no database: write mysql://USER:PASSWORD@HOST:PORT/DATABASE")
     connection = peewee.MySQLDatabase(
@@ -36,6 +40,7 @@ def open_mysql(address: Address, prefix: str, lock: FileLock) -> Iterator["MySQL
         write_timeout=address.timeout_s,
         # Strings are then quoted as in DuckDB, which writes the staging table's rows.
         sql_mode="STRICT_ALL_TABLES,NO_BACKSLASH_ESCAPES",
+        ssl=_verifying_context(address, folder),
     )
     try:
         with connection.connection_context():
@@ -44,10 +49,31 @@ def open_mysql(address: Address, prefix: str, lock: FileLock) -> Iterator["MySQL
         raise _explain(address, error) from error
 
 
+def _verifying_context(address: Address, folder: Path) -> ssl.SSLContext | None:
+    """With a certificate authority, TLS is required, and the server's name is checked."""
+    if not (name := address.options.get("ssl_ca")):
+        return None
+    try:
+        context = ssl.create_default_context(cafile=folder / name)
+    except OSError as error:
+        raise address.refusal(
+            f"has an `ssl_ca` that cannot be read ({folder / name}: {error.strerror})",
+            "Name a PEM file with the certificate of the server's authority.",
+        ) from None
+    # The certificates that MySQL makes for itself lack extensions that Python 3.13 insists on.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
 def _explain(address: Address, error: Exception) -> SiipipeError:
     code, said = error.args if len(error.args) == 2 else (0, error)
     if code in _DENIED:
         return address.bad_login()
+    if code == CR.CR_SSL_CONNECTION_ERROR or "CERTIFICATE_VERIFY_FAILED" in str(said):
+        return address.refusal(
+            f"cannot be verified ({address.quote(said)})",
+            "The server needs TLS, with a certificate for this host from the authority in `ssl_ca`.",
+        )
     if code in _DOWN:
         return address.outage(said or "the connection was lost")
     if code == ER.BAD_DB_ERROR:
