@@ -54,7 +54,7 @@ def _print_summary(found: "Inspection") -> None:
     facts = {
         "File": found.fetched.published_name,
         "Title": reading.title,
-        **{key.capitalize(): value for key, value in found.fetched.about.items()},
+        **{key.capitalize().replace("_", " "): value for key, value in found.fetched.about.items()},
         "Format": reading.format,
         "Records": records.format_map(extent),
         "Extent": box.format_map(extent) if extent["located"] else None,

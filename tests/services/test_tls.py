@@ -73,7 +73,9 @@ def test_a_triple_store_over_https(authority, tmp_path, monkeypatch):
         assert city.names() == {"A": "First"}
 
 
-def test_mysql_is_verified_once_it_has_an_authority(authority, tmp_path):
+def test_mysql_is_verified_once_it_has_an_authority(authority, tmp_path, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: resolve("127.0.0.1", *rest))
     certificate = tmp_path / "server.pem"
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(certificate)
     trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
@@ -86,7 +88,7 @@ def test_mysql_is_verified_once_it_has_an_authority(authority, tmp_path):
         city.publish(A="First")
         for address, cause in [
             (f"{schema.url}?ssl_ca=../other.pem", "certificate verify failed"),
-            (f"{schema.url.replace('127.0.0.1', 'localhost')}?ssl_ca=../ca.pem", "mismatch"),
+            (f"{schema.url.replace('127.0.0.1', 'other.test')}?ssl_ca=../ca.pem", "mismatch"),
             (f"{without_tls}?ssl_ca=../ca.pem", "SSL is required"),
             (f"{schema.url}?ssl_ca=gone.pem", "gone.pem"),
         ]:

@@ -27,6 +27,7 @@ from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import Download
 
 _PATH_KEYS = ("source", "model")
+_CREDITS = ("title", "publisher", "licence")
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -149,7 +150,7 @@ def _text(
         ("city", proposal.city, ""),
         ("notes", proposal.notes, ""),
     ]
-    text = _comment(", ".join(download.about.values()))
+    text = _comment(", ".join(download.about[key] for key in _CREDITS if key in download.about))
     for key, value, otherwise in entries:
         text += tomlkit.dumps({key: value}) if value else _comment(otherwise)
     text += _account_for_the_rest(proposal, names, reading)

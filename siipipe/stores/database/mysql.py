@@ -72,7 +72,7 @@ def _explain(address: Address, error: Exception) -> SiipipeError:
     if code == CR.CR_SSL_CONNECTION_ERROR or "CERTIFICATE_VERIFY_FAILED" in str(said):
         return address.refusal(
             f"cannot be verified ({address.quote(said)})",
-            "The server needs TLS, with a certificate for this host from the authority in `ssl_ca`.",
+            "It needs TLS, with a certificate for this host from the authority in `ssl_ca`.",
         )
     if code in _DOWN:
         return address.outage(said or "the connection was lost")

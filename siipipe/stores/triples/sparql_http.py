@@ -46,13 +46,21 @@ class SparqlHttp:
                     allow_redirects=False,
                 )
             except requests.RequestException as error:
-                raise self.address.outage(_root_cause(error)) from error
+                raise self._unreachable(_root_cause(error)) from error
             if response.status_code < 300:
                 return response
             # Virtuoso settles a clash between two writers by failing one of them.
             if not re.search(r"\b40001\b.{0,40}\bSR172\b", response.text):
                 break
         raise self._explain(response)
+
+    def _unreachable(self, cause: object) -> SiipipeError:
+        if "CERTIFICATE_VERIFY_FAILED" not in str(cause):
+            return self.address.outage(cause)
+        return self.address.refusal(
+            f"has a certificate that is not trusted ({self.address.quote(cause)})",
+            "If you trust its issuer, name a file with their certificate in REQUESTS_CA_BUNDLE.",
+        )
 
     def _explain(self, response: requests.Response) -> SiipipeError:
         status = response.status_code
