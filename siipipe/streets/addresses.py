@@ -1,16 +1,14 @@
 """Split addresses into street, house number and the rest.
 
-SQL cuts each record's address before its house number. What is left, the lead, is shared by many
-records, so Python works on each distinct lead only once.
+SQL takes off each address's house number. The text with the street in it, the lead, is shared by
+many records, so Python works on each distinct lead only once.
 """
 
-import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from siipipe.sql import literal
-from siipipe.streets.names import has_type, spelling_key, split_type, tokens_of
-from siipipe.streets.words import StreetWords, any_of
+from siipipe.streets.names import has_type, spelling_key
+from siipipe.streets.words import NOTHING, StreetWords, any_of
 from siipipe.table import Table, new_table
 
 MAX_ADDRESS_CHARS = 300
@@ -20,16 +18,8 @@ _SUFFIX = r"(?:{number_suffixes}|[A-Z])\b"
 _SPACED_SUFFIX = r"(?:{number_suffixes}\b|R\b|[A-Z](?: R\b|$| ?[,()]| -))"
 _HOUSE_NUMBER = rf"^\d{{1,4}}(?:\b|{_SUFFIX})(?: ?/ ?(?:\d+|{_SUFFIX})| {_SPACED_SUFFIX})*"
 _LAST_WORDS = r"[,(-] *([A-Z][A-ZÀ-Ù'’. ]{3,})\)?$"
-_NAME_END = (
-    r"[,;:(\[^?]|\s-|-\s|-$|(?:\b{before_directions}[ '’]+)?\b{directions}\b"
-    r"|\b(?:{number_markers}|N[°º])\W*$"
-)
-
-
-class Lead(NamedTuple):
-    street: str
-    owns_number: bool  # not so in `VIA ROMA ANGOLO VIA VERDI 3`
-    no_number: str | None  # SNC, where the address says so
+_AFTER_COMMA = r", *([A-Z][A-ZÀ-Ù'’. -]{3,})$"
+_ESCAPE = "&(?:AMP;)?([A-Z])(?:ACUTE|CEDIL|CIRC|GRAVE|TILDE|UML);"  # left by a web page
 
 
 def split_addresses(addresses: Table, words: StreetWords) -> Table:
@@ -40,17 +30,32 @@ def split_addresses(addresses: Table, words: StreetWords) -> Table:
     lead += rf"(?:[^\d,(]*{words.pattern('number_in_name')})*\D*"
     number, town = words.pattern("house_number", _HOUSE_NUMBER), words.pattern("town")
     query = f"""
-        SELECT ordinal, lead, lon, lat,
+        SELECT ordinal, lead, lon, lat, front,
             nullif(rtrim(regexp_extract(tail, {literal(number)}), ' ,()-'), '') AS number,
-            coalesce(nullif(trim(town), ''), CASE WHEN length(tail) > 8 OR suffix(lead, ')')
+            coalesce(nullif(trim(town), ''),
+                CASE WHEN length(tail) > 8 OR suffix(lead, ')') OR front IS NOT NULL
                 THEN regexp_extract(text, {literal(town)}) END, '') AS town,
-            if(length(tail) > 5, regexp_extract(tail, {literal(_LAST_WORDS)}, 1), NULL) AS ending
+            CASE WHEN length(tail) > 5 THEN regexp_extract(tail, {literal(_LAST_WORDS)}, 1)
+                WHEN front IS NOT NULL THEN regexp_extract(text, {literal(_AFTER_COMMA)}, 1)
+                END AS ending
         FROM (
             SELECT *, regexp_extract(text, {literal(lead)}) AS lead, text[length(lead) + 1:] AS tail
-            FROM (
-                SELECT ordinal, town, lon, lat, upper(left(address, {MAX_ADDRESS_CHARS})) AS text
-                FROM {addresses} WHERE address IS NOT NULL))"""
+            FROM ({_without_front_number(addresses, words)}))"""
     return new_table(addresses.con, query)
+
+
+def _without_front_number(addresses: Table, words: StreetWords) -> str:
+    text = f"upper(left(address, {MAX_ADDRESS_CHARS}))"
+    text = rf"if(contains(address, '&'), regexp_replace({text}, '{_ESCAPE}', '\1', 'g'), {text})"
+    for pattern, replacement in words.rewrites:
+        text = f"regexp_replace({text}, {literal(pattern)}, {literal(replacement)}, 'g')"
+    rows = f"{addresses} WHERE address IS NOT NULL"
+    if NOTHING in (front := words.pattern("front_number")):
+        return f"SELECT ordinal, town, lon, lat, {text} AS text, NULL::VARCHAR AS front FROM {rows}"
+    return f"""
+        SELECT ordinal, town, lon, lat, nullif(regexp_extract(whole, {literal("^" + front)}), '') AS front,
+            ltrim(whole[coalesce(length(front), 0) + 1:], ' ,.') AS text
+        FROM (SELECT *, trim({text}) AS whole FROM {rows})"""
 
 
 def adopt_trailing_towns(
@@ -76,38 +81,3 @@ def _is_place(ending: str, words: StreetWords) -> bool:
     parts = spelling_key(ending).split()
     others = words.lists["directions"] | words.lists["number_suffixes"] | words.lists["premises"]
     return len(parts) <= 5 and not has_type(ending, words) and others.isdisjoint(parts)
-
-
-class LeadParser:
-    def __init__(self, words: StreetWords) -> None:
-        self._words, lists = words, words.lists
-        self._no_number = re.compile(words.pattern("no_number"))
-        self._name_end = re.compile(words.pattern("name_end", _NAME_END, self._no_number.pattern))
-        self._street_start = re.compile(words.pattern("street_start", r"[,:;(]|\s-\s"))
-        fillers = lists["directions"] | lists["number_markers"] | words.particles
-        self._before_own_number = fillers - lists["other_numbers"]
-
-    def parse(self, lead: str) -> Lead:
-        text = self._from_street_type(" ".join(lead.split()))
-        ends = (found.start() for found in self._name_end.finditer(text))
-        end = next((end for end in ends if self._has_name(text[:end])), len(text))
-        if end == len(text):
-            return Lead(text.strip(" ,"), True, None)
-        street, rest = text[:end].strip(" ,/"), text[end:]
-        if self._no_number.search(rest):
-            return Lead(street, False, "SNC")
-        parts = spelling_key(rest).split()
-        return Lead(street, not parts or parts[-1] in self._before_own_number, None)
-
-    def _from_street_type(self, text: str) -> str:
-        """Drop what comes before the street: `OSPEDALE, VIA ROMA`."""
-        street_type = split_type(tokens_of(text), self._words)[0]
-        if street_type and street_type not in self._words.lists["district_types"]:
-            return text
-        later = (text[start.end() :].strip() for start in self._street_start.finditer(text))
-        return next((part for part in later if has_type(part, self._words)), text)
-
-    def _has_name(self, text: str) -> bool:
-        """Whether a street's name can end here: not in `VIA DELL'` before `ANGOLO`."""
-        tokens = split_type(tokens_of(text), self._words)[1]
-        return any(token.rstrip("'") not in self._words.particles for token in tokens)

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from siipipe.streets.names import Name, Word
 from siipipe.streets.typos import Typo, typo_between
+from siipipe.streets.words import StreetWords
 
 
 class Fit(NamedTuple):
     score: int
     reason: str
+    # Not sure itself, but it has every word of the address, so no shortened name is sure either.
+    is_rival: bool = False
 
     @property
     def is_sure(self) -> bool:
@@ -32,8 +35,10 @@ SHORTER = Fit(90, "first name, title or date left out")
 LONGER = Fit(86, "first name or title added")
 MISSPELT = Fit(82, "one letter differs")
 OTHER_TYPE = Fit(70, "another type of street")
+OTHER_DIRECTION = Fit(70, "another compass direction")
 SIMILAR = Fit(65, "a similar spelling")
 PARTIAL = Fit(60, "part of the name")
+RIVAL = PARTIAL._replace(is_rival=True)
 CONFLICT = Fit(40, "some words differ")
 
 # The shortest word in which each typo is trusted when no other word confirms the name.
@@ -49,22 +54,26 @@ class _Pairing(NamedTuple):
     typos: list[tuple[Word, Word, Typo]]
 
 
-def fit(written: Name, official: Name, known_words: Container[str]) -> Fit | None:
+def fit(
+    written: Name, official: Name, known_words: Container[str], words: StreetWords
+) -> Fit | None:
     """None if the names have nothing in common. `known_words` are all those of the register."""
     pairing = _pair(written.words, official.words)
     if not pairing.typos and not any(is_distinctive(word) for word in pairing.whole):
         is_complete = len(pairing.pairs) == len(written.words)
         if not (pairing.whole and is_complete):
             return None
-    result = _fit_words(pairing)
+    result = _fit_words(pairing, words.surnames_alone)
     if result is SHORTER and not official.type and not _is_personal(official.words[0]):
-        result = PARTIAL  # the word left out may be a street type that is not listed
+        result = RIVAL  # the word left out may be a street type that is not listed
     if pairing.typos and not result.is_sure and not pairing.whole:
         return None
     if pairing.typos and result.is_sure:
         result = MISSPELT if _is_mistake(pairing, result, known_words) else SIMILAR
-    if written.type and official.type and written.type != official.type:
+    if written.type != official.type and (words.type_required or (written.type and official.type)):
         return OTHER_TYPE if result.is_sure else None
+    if written.compass != official.compass:
+        return OTHER_DIRECTION if result.is_sure else None
     if result is CONFLICT and not _shares_last_word(pairing):
         return None
     return result
@@ -101,7 +110,7 @@ def _abbreviates(short: Word, full: Word) -> bool:
     return short.is_short and full.text.startswith(short.text)
 
 
-def _fit_words(pairing: _Pairing) -> Fit:
+def _fit_words(pairing: _Pairing, surnames_alone: bool) -> Fit:
     written, official, pairs = pairing.written, pairing.official, pairing.pairs
     added = [position for position in range(len(written)) if position not in pairs]
     left_out = [at for at in range(len(official)) if at not in pairs.values()]
@@ -117,9 +126,19 @@ def _fit_words(pairing: _Pairing) -> Fit:
         if not added and not left_out:
             return LONGER
     if left_out:
-        return SHORTER if _may_leave_out(pairing, left_out) else PARTIAL
+        if (
+            _may_leave_out(pairing, left_out)
+            if surnames_alone
+            else _are_forenames(official, left_out, written)
+        ):
+            return SHORTER
+        articles = (written[at].particle in ("", official[pairs[at]].particle) for at in pairs)
+        return RIVAL if all(articles) else PARTIAL
     if added:
-        return LONGER if _may_add(pairing, added) else PARTIAL
+        may_add = (
+            _may_add(pairing, added) if surnames_alone else _are_forenames(written, added, official)
+        )
+        return LONGER if may_add else PARTIAL
     if len(pairing.whole) + len(pairing.typos) < len(written):
         return ABBREVIATED
     same_particles = [word.particle for word in written if word.particle] == [
@@ -138,6 +157,20 @@ def _surname_is_initial(pairing: _Pairing) -> bool:
     )
 
 
+def _are_forenames(name: tuple[Word, ...], extra: list[int], other: tuple[Word, ...]) -> bool:
+    """Whether the name's extra words are years, or known first names and titles before a surname."""
+    missing = [at for at in extra if not _is_year(name[at])]
+    if not missing:
+        return True
+    if missing[-1] == len(name) - 1 or not all(_is_personal(name[at]) for at in missing):
+        return False
+    first = next(word for at, word in enumerate(name) if at not in extra)
+    if "saints" in first.kinds or not any(map(is_distinctive, other)):
+        return False
+    # RUE DE LYON is not RUE GUSTAVE LYON.
+    return len(other) > 1 or first.particle == other[0].particle
+
+
 def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
     official = pairing.official
     missing = [at for at in left_out if not _is_year(official[at])]
@@ -145,9 +178,12 @@ def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:
         return True
     if missing == [len(official) - 1] and _is_sovereign(official):
         return True
-    if any(_is_essential(official[at]) for at in missing) or official[0].particle:
+    if any(_is_essential(official[at]) for at in missing):
         return False
     kept = sorted(pairing.pairs.values())
+    # The article may be part of a surname that comes first: DE AMICIS EDMONDO.
+    if official[0].particle and (kept[0] or official[0].particle != pairing.written[0].particle):
+        return False
     if missing[-1] > kept[-1]:
         return missing[0] > kept[-1] and _may_end_early(pairing, kept)
     if kept[0] == 0:

@@ -1,17 +1,37 @@
 """Find the streets that a name may mean, without reading the whole register."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from siipipe.streets.fit import MISSPELT, SAME, Fit, fit, is_distinctive
-from siipipe.streets.names import Name, key_of, parse_name, spelling_key, tokens_of
+from siipipe.streets.fit import (
+    MISSPELT,
+    OTHER_ARTICLES,
+    OTHER_TYPE,
+    PARTIAL,
+    SAME,
+    Fit,
+    fit,
+    is_distinctive,
+)
+from siipipe.streets.names import (
+    Name,
+    has_type,
+    key_of,
+    name_tokens,
+    parse_name,
+    spelling_key,
+    tokens_of,
+)
 from siipipe.streets.typos import MIN_LETTERS, near_spellings
 from siipipe.streets.words import StreetWords
 
 # More names than this are narrowed down by the address's other words before they are compared.
 _FEW_NAMES = 12
+_MAX_UNTYPED_SHARE = 0.2
+_TYPE_LAST = re.compile(r"(.+?)[,(] *([^,()]+)\)?")
 
 
 class Candidate(NamedTuple):
@@ -32,7 +52,8 @@ class StreetIndex:
             key = key_of(tokens)
             self._codes[key].add(code)
             if key not in self._names:
-                self._add(key, parse_name(tokens, self._words))
+                self._add(key, _official_name(name, tokens, words))
+        self._add_own_types()
         self._keys_by_initial = cache(self._with_initial)
         self._near_words = cache(self._find_near_words)
         self.candidates = cache(self._find_candidates)
@@ -46,10 +67,25 @@ class StreetIndex:
         for word in name.words:
             self._keys_by_word[word.text].add(key)
 
+    def _add_own_types(self) -> None:
+        """Where nearly all names open with a type, GLL may be the register's own way to write one."""
+        untyped = self._keys_by_type[None]
+        if len(untyped) > len(self._names) * _MAX_UNTYPED_SHARE:
+            return
+        types = sorted(set(self._words.types.values()))
+        for key in sorted(untyped):
+            first, *rest = key.split() or [""]
+            if rest and 2 <= len(first) <= 4 and first.isalpha():
+                for full in filter(re.compile(".*".join(first)).match, types):
+                    alias = key_of([full, *rest])
+                    if alias not in self._names:
+                        self._codes[alias] = self._codes[key]
+                        self._add(alias, parse_name([full, *rest], self._words))
+
     def _find_candidates(self, street: str) -> list[Candidate]:
         """Best first."""
         key = spelling_key(street)
-        fits = {key: SAME} if key in self._codes else self._fits(tokens_of(street))
+        fits = {key: SAME} if key in self._codes else self._fits(name_tokens(street, self._words))
         best: dict[str, Fit] = {}
         for name_key, name_fit in sorted(fits.items(), key=lambda item: item[1]):
             best.update(dict.fromkeys(self._codes[name_key], name_fit))
@@ -66,13 +102,33 @@ class StreetIndex:
                         fits[key] = found
         if not _any_sure(fits):
             fits |= self._compare(name, with_typos=True)
-        return fits
+        fits |= self._namesakes(fits)
+        return fits if name.type else self._with_implied_type(fits)
+
+    def _namesakes(self, fits: dict[str, Fit]) -> dict[str, Fit]:
+        """ANTONIO GRAMSCI IN CANTALUPO is no rival to ANTONIO GRAMSCI, whose name it extends."""
+        sure = tuple(f"{key} " for key, found in fits.items() if found.is_sure)
+        return {
+            key: PARTIAL for key, found in fits.items() if found.is_rival and key.startswith(sure)
+        }
+
+    def _with_implied_type(self, fits: dict[str, Fit]) -> dict[str, Fit]:
+        """`MAYOR 5` is in CALLE MAYOR, even if there is a TRAVESIA MAYOR."""
+        implied = {
+            key for key in fits if self._names[key].type in self._words.lists["implied_types"]
+        }
+        if not any(fits[key].score >= OTHER_ARTICLES.score for key in implied):
+            return fits
+        return {
+            key: OTHER_TYPE if key not in implied and found.is_sure else found
+            for key, found in fits.items()
+        }
 
     def _compare(self, name: Name, with_typos: bool = False) -> dict[str, Fit]:
         return {
             key: found
             for key in self._shortlist(name, with_typos)
-            if (found := fit(name, self._names[key], self._keys_by_word))
+            if (found := fit(name, self._names[key], self._keys_by_word, self._words))
         }
 
     def _shortlist(self, name: Name, with_typos: bool) -> set[str]:
@@ -115,14 +171,22 @@ class StreetIndex:
     def _respacings(self, tokens: list[str]) -> Iterator[tuple[list[str], str]]:
         """The tokens with two joined or one split, as the register has them, and those letters."""
         known = self._keys_by_word
-        heads = (known, self._words.particles, self._words.spellings)
+        heads = (known, self._words.particles, self._words.spellings, self._words.compass)
         for at, token in enumerate(tokens):
-            if at and (joined := tokens[at - 1].rstrip("'") + token) in known:
+            if at and (joined := tokens[at - 1].rstrip(".'") + token) in known:
                 yield [*tokens[: at - 1], joined, *tokens[at + 1 :]], joined
             for cut in range(1, len(token) - 2):
                 head, tail = token[:cut], token[cut:]
                 if tail in known and any(head in listed for listed in heads):
                     yield [*tokens[:at], head, tail, *tokens[at + 1 :]], token
+
+
+def _official_name(text: str, tokens: list[str], words: StreetWords) -> Name:
+    """Some registers put the type last, to sort by name: `GAMBETTA (RUE LEON)`."""
+    name = parse_name(name_tokens(text, words) if words.respellings else tokens, words)
+    if not name.type and (parts := _TYPE_LAST.fullmatch(text)) and has_type(parts[2], words):
+        return parse_name(name_tokens(f"{parts[2]} {parts[1]}", words), words)
+    return name
 
 
 def _any_sure(fits: dict[str, Fit]) -> bool:

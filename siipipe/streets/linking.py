@@ -1,14 +1,15 @@
 """Link a table of addresses to a street register. Python sees each distinct spelling once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from siipipe.languages.language import DEFAULT_LANGUAGES
+from siipipe.languages.language import Language, known_languages
 from siipipe.sql import literal
-from siipipe.streets.addresses import Lead, LeadParser, adopt_trailing_towns, split_addresses
+from siipipe.streets.addresses import adopt_trailing_towns, split_addresses
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.fit import SHORTER
+from siipipe.streets.extent import outside_boundary, outside_by_evidence
+from siipipe.streets.leads import LeadParser
 from siipipe.streets.matcher import (
     ACCEPTED,
     ANY_TOWN,
@@ -18,9 +19,10 @@ from siipipe.streets.matcher import (
     REVIEW,
     Matcher,
 )
+from siipipe.streets.names import has_type
 from siipipe.streets.positions import refine_links
-from siipipe.streets.register import RegisterRow, find_label
-from siipipe.streets.towns import Cell, Evidence, cells_elsewhere, town_key, towns_mentioned
+from siipipe.streets.register import RegisterRow, find_label, register_languages
+from siipipe.streets.towns import town_key, towns_mentioned
 from siipipe.streets.words import street_words
 from siipipe.table import Table, new_table, new_view, table_of_rows
 
@@ -32,16 +34,13 @@ ADDRESS_COLUMNS = {
     "lat": "DOUBLE",
 }
 
-# About three kilometres.
-_CELL_DEGREES = 0.03
-_CELL = f"(floor(lon / {_CELL_DEGREES}) * 100000 + floor(lat / {_CELL_DEGREES}))"
-
 _LEAD_COLUMNS = {
     "town": "VARCHAR",
     "lead": "VARCHAR",
     "street": "VARCHAR",
     "owns_number": "BOOLEAN",
     "no_number": "VARCHAR",
+    "letter": "VARCHAR",
 }
 _VERDICT_COLUMNS = {
     "status": "VARCHAR",
@@ -52,7 +51,7 @@ _VERDICT_COLUMNS = {
     "identity": "VARCHAR",  # only for records with no town: what they count as in evidence
     "is_known": "BOOLEAN",
 }
-_HOUSE_NUMBER = "CASE WHEN owns_number THEN number ELSE no_number END"
+_HOUSE_NUMBER = "coalesce(front || letter, if(owns_number, number, no_number))"
 
 
 def address_label(labels: list[str]) -> str | None:
@@ -71,12 +70,14 @@ def link_addresses(
     register_town: str | None,
     decisions: Decisions,
     register_name: str = "",
+    languages: tuple[Language, ...] = (),
+    boundary: Sequence[str] = (),
 ) -> Table:
     """A link for each address. `addresses` has ADDRESS_COLUMNS.
 
     Failing `register_town`, the name of the register's file may say which town it covers.
     """
-    words = street_words(DEFAULT_LANGUAGES)
+    words = street_words(languages or register_languages(register or [], known_languages()))
     parts = split_addresses(addresses, words)
     if register is None:
         return _parse_only(parts, LeadParser(words))
@@ -92,7 +93,9 @@ def link_addresses(
         register_town = min((town for (town,) in written if is_home(town)), default=None)
     # Unless the register's town is known, any of those names may be its own.
     doubtful = other_places if stated or register_town else []
-    return _match(parts, register, Matcher(register, register_town, decisions, words), doubtful)
+    return _match(
+        parts, register, Matcher(register, register_town, decisions, words), doubtful, boundary
+    )
 
 
 def _parse_only(parts: Table, parser: LeadParser) -> Table:
@@ -107,11 +110,15 @@ def _parse_only(parts: Table, parser: LeadParser) -> Table:
 
 
 def _match(
-    parts: Table, register: list[RegisterRow], matcher: Matcher, other_places: list[str]
+    parts: Table,
+    register: list[RegisterRow],
+    matcher: Matcher,
+    other_places: list[str],
+    boundary: Sequence[str],
 ) -> Table:
     leads = parts.con.execute(f"SELECT DISTINCT town, lead FROM {parts}").fetchall()
-    parser = LeadParser(matcher.words)
-    parsed = {lead: _parse(lead, parser, matcher) for lead in {lead for _, lead in leads}}
+    parser = LeadParser(matcher.words, matcher.index(ANY_TOWN), matcher.town)
+    parsed = {lead: parser.parse(lead) for lead in {lead for _, lead in leads}}
     keys = {town: town_key(town, matcher.words) for town in {town for town, _ in leads}}
     streets_by_town: dict[str, set[str]] = defaultdict(set)
     for town, lead in leads:
@@ -126,30 +133,31 @@ def _match(
     links = _apply_verdicts(parts, table_of_rows(parts.con, _LEAD_COLUMNS | _VERDICT_COLUMNS, rows))
     if any(row.house_number or row.lon is not None for row in register):
         links = refine_links(links, register)
-    elsewhere = "false"
-    if ANY_TOWN in scopes:
-        scope = scopes[ANY_TOWN]
-        evidence = matcher.evidence(scope, streets_by_town[ANY_TOWN])
-        # In a file that is mostly about other towns, a blank town is no sign of home.
-        abroad = sum(len(streets_by_town[town]) for town in streets_by_town.keys() - scopes.keys())
-        is_mixed = abroad > sum(len(streets_by_town[town]) for town in scopes)
-        is_elsewhere = evidence.shows_elsewhere() or (is_mixed and not evidence.shows_home(1))
-        elsewhere = _elsewhere(links, is_elsewhere, len(matcher.index(scope)))
-    if other_places:  # with a position, the other records' positions decide
-        named = f"lon IS NULL AND ending IN ({', '.join(map(literal, other_places))})"
-        elsewhere = f"({elsewhere}) OR coalesce({named}, false)"
+    is_elsewhere = _is_from_elsewhere(matcher, streets_by_town, scopes)
+    unplaced = f"{is_elsewhere} AND identity IS NOT NULL"
+    if other_places:
+        unplaced += f" OR coalesce(ending IN ({', '.join(map(literal, other_places))}), false)"
+    placed = "false"
+    if boundary:
+        placed = outside_boundary(links, boundary)
+    elif ANY_TOWN in scopes:
+        placed = outside_by_evidence(links, is_elsewhere, len(matcher.index(scopes[ANY_TOWN])))
+    elsewhere = f"if(lon IS NULL, {unplaced}, {placed})"
     codes = {code for verdict in verdicts.values() for code in verdict[3]}
     return _result(links, {code: matcher.names[code] for code in codes}, elsewhere)
 
 
-def _parse(lead: str, parser: LeadParser, matcher: Matcher) -> Lead:
-    """What looks like directions is kept if it is part of a name: `VIA CAPPONI, GINO`."""
-    parsed, whole = parser.parse(lead), " ".join(lead.split()).strip(" ,")
-    if not parsed.owns_number and not parsed.no_number and whole.startswith(parsed.street):
-        found = matcher.index(ANY_TOWN).candidates(whole)
-        if found and found[0].fit.score >= SHORTER.score:
-            return Lead(whole, True, None)
-    return parsed
+def _is_from_elsewhere(
+    matcher: Matcher, streets_by_town: dict[str, set[str]], scopes: dict[str, str]
+) -> bool:
+    """Whether the records that name no town are, taken together, from another."""
+    if ANY_TOWN not in scopes:
+        return False
+    evidence = matcher.evidence(scopes[ANY_TOWN], streets_by_town[ANY_TOWN])
+    # In a file that is mostly about other towns, a blank town is no sign of home.
+    abroad = sum(len(streets_by_town[town]) for town in streets_by_town.keys() - scopes.keys())
+    is_mixed = abroad > sum(len(streets_by_town[town]) for town in scopes)
+    return evidence.shows_elsewhere() or (is_mixed and not evidence.shows_home(1))
 
 
 def _verdicts(
@@ -163,14 +171,16 @@ def _verdicts(
         return
     for street in streets:
         verdict = matcher.verdict(scope, street)
-        is_bare = street.isalpha() and verdict.reason != ACCEPTED
+        is_bare = (
+            street.isalpha() and verdict.reason != ACCEPTED and not has_type(street, matcher.words)
+        )
         identity = matcher.identity(scope, street) if town == ANY_TOWN else None
         yield street, (*verdict, is_bare, identity, identity in matcher.names)
 
 
 def _apply_verdicts(parts: Table, leads: Table) -> Table:
     query = f"""
-        SELECT ordinal, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
+        SELECT ordinal, town, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
             if(town = '', ending, NULL) AS ending,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
             is_bare AND house_number IS NULL AND l.status = '{MATCHED}' AS is_place,
@@ -179,23 +189,6 @@ def _apply_verdicts(parts: Table, leads: Table) -> Table:
             CASE WHEN l.status = '{MATCHED}' AND NOT is_place THEN contenders[1] END AS code
         FROM {parts} JOIN {leads} l USING (town, lead)"""
     return new_view(parts.con, query)
-
-
-def _elsewhere(links: Table, is_elsewhere: bool, register_size: int) -> str:
-    """SQL that is true of the records that name no town but are evidently from another."""
-    counts = links.con.execute(f"""
-        SELECT cell::BIGINT, min(lon), min(lat), count(*) FILTER (is_known), count(*)
-        FROM (
-            SELECT {_CELL} AS cell, identity, is_known, min(lon) AS lon, min(lat) AS lat
-            FROM {links} WHERE identity IS NOT NULL AND lon IS NOT NULL GROUP BY ALL)
-        GROUP BY cell""").fetchall()
-    cells = [
-        Cell(cell, lon, lat, Evidence.of(known, streets, register_size))
-        for cell, lon, lat, known, streets in counts
-    ]
-    ids = literal(str(cells_elsewhere(cells, is_elsewhere)))
-    return f"""identity IS NOT NULL AND NOT is_confirmed
-        AND if(lon IS NULL, {is_elsewhere}, {_CELL} IN (SELECT unnest({ids}::BIGINT[])))"""
 
 
 def _result(links: Table, names: dict[str, str], elsewhere: str) -> Table:

@@ -9,9 +9,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.fit import SURE_SCORE, TIE_SCORE
+from siipipe.streets.fit import OTHER_ARTICLES, SAME_WORDS, SHORTER, SURE_SCORE, TIE_SCORE
 from siipipe.streets.index import Candidate, StreetIndex
-from siipipe.streets.names import has_type, spelling_key
+from siipipe.streets.names import has_type, name_tokens, spelling_key, split_type
 from siipipe.streets.register import RegisterRow
 from siipipe.streets.towns import Evidence, can_compare, town_key
 from siipipe.streets.words import StreetWords
@@ -38,7 +38,7 @@ class Matcher:
     def __init__(
         self, rows: list[RegisterRow], town: str | None, decisions: Decisions, words: StreetWords
     ) -> None:
-        self.words = words
+        self.words, self.town = words, town or ""
         self.names: dict[str, str] = {}
         self._decisions = decisions
         self._default_town = town_key(town, words)
@@ -124,7 +124,7 @@ class Matcher:
         if codes := accepted or [found.code for found in self._sure(scope, street)]:
             return codes[0]
         # A missing address or a place's name says nothing about the town.
-        return f"? {key}" if " " in key and has_type(street, self.words) else None
+        return f"? {key}" if all(split_type(name_tokens(street, self.words), self.words)) else None
 
     def _sure(self, scope: str, street: str) -> list[Candidate]:
         return [found for found in self.index(scope).candidates(street) if found.fit.is_sure]
@@ -144,15 +144,26 @@ class Matcher:
         if not open_to_choice:
             return Verdict(NO_MATCH, "refused in review" if ranked else "not in the register")
         best = ranked[0].fit
-        # With no street type, closer spelling does not tell a VIA from a PIAZZA.
-        floor = best.score - TIE_SCORE if has_type(street, self.words) else SURE_SCORE
-        tied = tuple(found.code for found in ranked if found.fit.score >= floor)
+        tied = self._tied(street, ranked)
         # Refusing one street is no reason to be sure of another.
         if not best.is_sure or set(tied) & set(refused):
             return Verdict(REVIEW, open_to_choice[0].fit.reason, listing)
         if len(tied) > 1:
             return Verdict(REVIEW, "several streets fit", listing, tied)
         return Verdict(MATCHED, best.reason, listing, tied)
+
+    def _tied(self, street: str, ranked: list[Candidate]) -> tuple[str, ...]:
+        """The best street, and those that the address may mean as well."""
+        best = ranked[0].fit.score
+        floor = best - TIE_SCORE
+        if not self.words.surnames_alone and best >= OTHER_ARTICLES.score:
+            floor = OTHER_ARTICLES.score
+        elif not has_type(street, self.words):
+            floor = SURE_SCORE  # closer spelling does not tell a VIA from a PIAZZA
+        has_rivals = floor <= SHORTER.score and best < SAME_WORDS.score
+        return tuple(
+            code for code, fit in ranked if fit.score >= floor or (has_rivals and fit.is_rival)
+        )
 
     def _listing(self, ranked: list[Candidate]) -> str:
         return json.dumps(

@@ -1,16 +1,19 @@
 """A street register as a city publishes it, brought to one shape."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from siipipe.errors import SiipipeError
-from siipipe.languages.language import DEFAULT_LANGUAGES
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language, known_languages
 from siipipe.records.labels import with_role
-from siipipe.streets.names import split_type, tokens_of
+from siipipe.streets.detection import Column, languages_of, sample
+from siipipe.streets.names import name_tokens, spelling_key, split_type, tokens_of
 from siipipe.streets.words import StreetWords, fold, street_words
 
-_MAX_TYPES = 1000
+# Streets may share a name, but a column with more values than this for each name is no code.
+_MAX_CODES_FOR_A_NAME = 2
 
 Row = Sequence[str | None]
 
@@ -26,51 +29,125 @@ class RegisterRow(NamedTuple):
     lat: float | None
 
 
-def find_label(labels: Iterable[str], *roles: str) -> str | None:
+def find_label(
+    labels: Iterable[str], *roles: str, languages: tuple[Language, ...] = DEFAULT_LANGUAGES
+) -> str | None:
     """The label that best fits the first of the roles that any fits."""
-    return next((label for role in roles for label in with_role(role, labels)), None)
+    return next((label for role in roles for label in with_role(role, labels, languages)), None)
 
 
-def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
-    """Each row holds the values of `labels`, then longitude and latitude. Sorted, no repeats."""
+def register_rows(
+    labels: list[str], rows: Iterable[Row], known: tuple[Language, ...] = ()
+) -> list[RegisterRow]:
+    """Each row holds the values of `labels`, then longitude and latitude. Sorted, no repeats.
+
+    The register is in one or two of the languages `known`.
+    """
     table = list(rows)
-    columns = {label: [row[at] for row in table] for at, label in enumerate(labels)}
-    columns = {label: values for label, values in columns.items() if any(values)}
-
-    def take(label: str | None) -> list[str | None]:
-        return columns.pop(label) if label else [None] * len(table)
-
-    words = street_words(DEFAULT_LANGUAGES)
-    types = take(_type_label(columns, words))
-    codes, names, towns, town_codes = (
-        take(find_label(columns, role))
-        for role in ("street_code", "street_name", "city", "town_code")
+    columns = _Columns(labels, table, known or known_languages())
+    towns, town_codes = columns.take("city"), columns.take("town_code")
+    numbers, letters, colours = (
+        columns.take(f"house_{part}", f"register_{part}") for part in ("number", "letter", "colour")
     )
-    numbers, suffixes, colours = (
-        take(find_label(columns, f"house_{part}", f"register_{part}"))
-        for part in ("number", "letter", "colour")
-    )
-    if not any(codes) or not any(names):
+    codes, names = columns.take("street_code", in_any_language=True), columns.take_names()
+    if not names:
         raise SiipipeError(
-            "a street register needs a column of street codes (such as `code`, `COD_TOP` or"
-            " `CODVIA`) and one of names (such as `name`, `EXT_NAME` or `DENOMINAZIONE`), both with"
-            f" values. This one has: {', '.join(labels)}."
+            "a street register needs a column of street names (such as `name`, `EXT_NAME` or"
+            f" `DENOMINAZIONE`), with values. This one has: {', '.join(labels)}."
         )
+    towns = [town or code for town, code in zip(towns, town_codes, strict=True)]
+    codes = _street_codes(codes, names[0], towns)
+    red = columns.words.lists["red_numbers"]
     register = {
         RegisterRow(
             code,
-            _full_name(kind, name),
-            town or town_code,
-            _house_number(number, suffix, fold(colour or "") in words.lists["red_numbers"]),
+            name,
+            town,
+            _house_number(number, letter, fold(colour or "") in red),
             float(lon) if (lon := row[-2]) else None,
             float(lat) if (lat := row[-1]) else None,
         )
-        for code, kind, name, town, town_code, number, suffix, colour, row in zip(
-            codes, types, names, towns, town_codes, numbers, suffixes, colours, table, strict=True
+        for column in names
+        for code, name, town, number, letter, colour, row in zip(
+            codes, column, towns, numbers, letters, colours, table, strict=True
         )
         if code and name
     }
     return sorted(_with_unique_codes(register), key=repr)
+
+
+def register_languages(
+    register: list[RegisterRow], known: tuple[Language, ...]
+) -> tuple[Language, ...]:
+    return languages_of([sorted({row.name for row in register})], known) or known[:1]
+
+
+class _Columns:
+    """The columns that have values and have not been given a role yet."""
+
+    def __init__(self, labels: list[str], table: list[Row], known: tuple[Language, ...]) -> None:
+        columns = {label: [row[at] for row in table] for at, label in enumerate(labels)}
+        self._left: dict[str, Column] = {k: values for k, values in columns.items() if any(values)}
+        self._labels, self._empty = labels, [None] * len(table)
+        own = languages_of(list(self._left.values()), known) or known[:1]
+        self.words = street_words(own)
+        # Another language's label may mislead: MUNICIPIO is a town in Spain, a district in Italy.
+        self._languages = tuple(dict.fromkeys(own + DEFAULT_LANGUAGES))
+        self._all_languages = tuple(dict.fromkeys(self._languages + known))
+
+    def take(self, *roles: str, in_any_language: bool = False) -> Column:
+        languages = self._all_languages if in_any_language else self._languages
+        return self._pop(find_label(self._left, *roles, languages=languages))
+
+    def take_names(self) -> list[Column]:
+        """Whole names, in a column for each language that the register gives them in."""
+        types = self._pop(self._mostly(_is_type, 0.5))
+        label = find_label(self._left, "street_name", languages=self._all_languages)
+        if not (label := label or self._mostly(_is_street, 0.5)):
+            return []
+        names = self._pop(label)
+        if self._share(names, _is_street) > 0.8:
+            return [[name and " ".join(name.split()) for name in names], *self._translations(label)]
+        before, after = [types, self._pop(self._mostly(_is_particle, 0.9))], []
+        if self.words.closing_types and not self.words.types:
+            before, after = [], [types]
+        while other := self._mostly(lambda value, words: fold(value) in words.compass, 0.9):
+            is_first = self._labels.index(other) < self._labels.index(label)
+            (before if is_first else after).append(self._pop(other))
+        whole = cache(_whole_name)
+        return [[whole(len(before), *parts) for parts in zip(*before, names, *after, strict=True)]]
+
+    def _translations(self, label: str) -> list[Column]:
+        """`NAME_DE` beside `NAME_IT`."""
+        stem = label[:-2]
+        return [
+            values
+            for other, values in self._left.items()
+            if other[:-2] == stem and stem[-1:] in ("_", ":", " ") and other[-2:].isalpha()
+        ]
+
+    def _pop(self, label: str | None) -> Column:
+        return self._left.pop(label) if label else self._empty
+
+    def _mostly(self, test: Callable[[str, StreetWords], bool], share: float) -> str | None:
+        """Some columns are known by their values: TIPO may hold anything."""
+        return next((k for k, v in self._left.items() if self._share(v, test) > share), None)
+
+    def _share(self, column: Column, test: Callable[[str, StreetWords], bool]) -> float:
+        values = sample(list(filter(None, column)))
+        return sum(test(value, self.words) for value in values) / len(values)
+
+
+def _street_codes(codes: Column, names: Column, towns: Column) -> Column:
+    """With no codes, or with one for each house or stretch of road, the name makes the code."""
+    streets = set(zip(towns, names, strict=True))
+    if any(codes) and len(set(codes)) <= _MAX_CODES_FOR_A_NAME * len(streets):
+        return codes
+    made = {
+        (town, name): "-".join(spelling_key(f"street {town or ''} {name}").lower().split())
+        for town, name in streets
+    }
+    return [made[street] for street in zip(towns, names, strict=True)]
 
 
 def _house_number(number: str | None, suffix: str | None, is_red: bool) -> str | None:
@@ -79,26 +156,30 @@ def _house_number(number: str | None, suffix: str | None, is_red: bool) -> str |
     return f"{whole} R" if whole and is_red else whole
 
 
-def _type_label(columns: dict[str, list[str | None]], words: StreetWords) -> str | None:
-    """The column of street types is known by its values: TIPO may hold anything."""
-    for label, values in columns.items():
-        counts = Counter(filter(None, values))
-        typed = (count for value, count in counts.items() if _is_type(value, words))
-        if len(counts) <= _MAX_TYPES and sum(typed) > counts.total() / 2:
-            return label
-    return None
-
-
 def _is_type(value: str, words: StreetWords) -> bool:
     street_type, rest = split_type(tokens_of(value), words)
-    return street_type is not None and all(token.rstrip("'") in words.particles for token in rest)
+    is_alone = all(token.rstrip("'") in words.particles for token in rest)
+    return (street_type is not None and is_alone) or spelling_key(value) in words.closing_types
 
 
-def _full_name(street_type: str | None, name: str) -> str:
-    if street_type and not fold(name).startswith(fold(street_type) + " "):
-        name = (
-            street_type + ("" if street_type.endswith("'") and " " in street_type else " ") + name
-        )
+def _is_street(value: str, words: StreetWords) -> bool:
+    return all(split_type(name_tokens(value, words), words))
+
+
+def _is_particle(value: str, words: StreetWords) -> bool:
+    return value[0].isalpha() and words.particles.issuperset(spelling_key(value).split())
+
+
+def _whole_name(name_at: int, *parts: str | None) -> str | None:
+    """Its parts in order. A name that already has its type does not get it twice."""
+    if not (name := parts[name_at]):
+        return None
+    before = " ".join(filter(None, parts[:name_at]))
+    after = " ".join(filter(None, parts[name_at + 1 :]))
+    if not fold(name).startswith(fold(before) + " "):
+        name = before + ("" if before.endswith("'") and " " in before else " ") + name
+    if not fold(name).endswith(" " + fold(after)):
+        name = f"{name} {after}"
     return " ".join(name.split())
 
 

@@ -5,14 +5,14 @@ evidence is how many of a group's distinct streets the register knows: most at h
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
-from math import cos, hypot, log, radians
-from statistics import median
+from math import log
 from typing import NamedTuple
 
 from siipipe.streets.words import StreetWords, fold
+from siipipe.table import Table
 
 KM_PER_DEGREE = 111.2
 
@@ -23,9 +23,9 @@ _SHARE_ELSEWHERE = 0.25
 _ODDS_FOR_HOME = 20
 _ODDS_FOR_ELSEWHERE = 1000
 _MAX_SHARE_ELSEWHERE = 0.35
-# A town reaches this far from its middle, or this many times as far as its typical record.
-_MIN_TOWN_RADIUS_KM = 12
-_TOWN_SPREAD = 4
+# A field holds towns if known ones, among its commonest values, fill this share of it.
+_COMMONEST = 20
+_MIN_TOWNS_SHARE = 0.15
 
 _TOWN_CODE = re.compile(r"[A-Z]?\d+")
 
@@ -54,15 +54,6 @@ class Evidence(NamedTuple):
         return is_few and self.log_odds <= -log(_ODDS_FOR_ELSEWHERE)
 
 
-class Cell(NamedTuple):
-    """A square of the map, and the evidence of the records in it."""
-
-    id: int
-    lon: float
-    lat: float
-    evidence: Evidence
-
-
 def town_key(town: str | None, words: StreetWords) -> str:
     """Equal for `Firenze`, `50100 FIRENZE (FI)` and `Comune di Firenze`. Empty for no town."""
     text = fold(town or "").strip()
@@ -73,6 +64,7 @@ def town_key(town: str | None, words: StreetWords) -> str:
     parts = [part for part in re.findall(r"[^\W\d_]+", text) if part not in fillers]
     if len(parts) > 1 and len(parts[-1]) == 2:
         parts.pop()  # the province
+    parts = list(dict.fromkeys(parts))  # a province may have its town's name
     return "".join("SAN" if part == "S" else words.spellings.get(part, part) for part in parts)
 
 
@@ -94,20 +86,25 @@ def can_compare(town: str, other: str) -> bool:
     return bool(town and other) and kinds[0] == kinds[1]
 
 
-def cells_elsewhere(cells: Sequence[Cell], file_is_elsewhere: bool) -> list[int]:
-    """The cells that lie outside the register's town."""
-    doubted = [cell for cell in cells if not cell.evidence.shows_home(len(cells))]
-    known = [cell for cell in cells for _ in range(cell.evidence.known)]
-    if file_is_elsewhere or not known:
-        return [cell.id for cell in doubted if file_is_elsewhere]
-    lon, lat = median(cell.lon for cell in known), median(cell.lat for cell in known)
+def town_column(
+    rows: Table, labels: Iterable[str], home: str | None, words: StreetWords
+) -> str | None:
+    """The field that holds towns, by its values: the register's town, or well-known ones.
 
-    def km_from_middle(cell: Cell) -> float:
-        return hypot((cell.lon - lon) * cos(radians(lat)), cell.lat - lat) * KM_PER_DEGREE
-
-    radius = max(_MIN_TOWN_RADIUS_KM, _TOWN_SPREAD * median(map(km_from_middle, known)))
-    return [
-        cell.id
-        for cell in doubted
-        if cell.evidence.shows_elsewhere() or km_from_middle(cell) > radius
-    ]
+    Of a town and a province, the town's field has more different values.
+    """
+    known = {town_key(town, words) for town in [home, *words.lists["places"]]} - {""}
+    found = []
+    for label in labels:
+        counts = rows.con.execute(f"""
+            SELECT value, count(*) FROM (SELECT {rows.fields[label]} AS value FROM {rows} LIMIT 5000)
+            WHERE value <> '' GROUP BY 1 ORDER BY 2 DESC, 1""").fetchall()
+        towns = {
+            key: n for value, n in counts[:_COMMONEST] if (key := town_key(value, words)) in known
+        }
+        has_several = len(towns) >= 3 or (len(counts) > 1 and town_key(home, words) in towns)
+        if has_several and sum(towns.values()) >= max(
+            3, sum(n for _, n in counts) * _MIN_TOWNS_SHARE
+        ):
+            found.append((len(counts), label))
+    return max(found)[1] if found else None
