@@ -53,7 +53,8 @@ def _without_front_number(addresses: Table, words: StreetWords) -> str:
     if NOTHING in (front := words.pattern("front_number")):
         return f"SELECT ordinal, town, lon, lat, {text} AS text, NULL::VARCHAR AS front FROM {rows}"
     return f"""
-        SELECT ordinal, town, lon, lat, nullif(regexp_extract(whole, {literal("^" + front)}), '') AS front,
+        SELECT ordinal, town, lon, lat,
+            nullif(regexp_extract(whole, {literal("^" + front)}), '') AS front,
             ltrim(whole[coalesce(length(front), 0) + 1:], ' ,.') AS text
         FROM (SELECT *, trim({text}) AS whole FROM {rows})"""
 

@@ -135,9 +135,7 @@ def _fit_words(pairing: _Pairing, surnames_alone: bool) -> Fit:
         articles = (written[at].particle in ("", official[pairs[at]].particle) for at in pairs)
         return RIVAL if all(articles) else PARTIAL
     if added:
-        may_add = (
-            _may_add(pairing, added) if surnames_alone else _are_forenames(written, added, official)
-        )
+        may_add = _may_add(pairing, added) if surnames_alone else _may_add_forenames(pairing, added)
         return LONGER if may_add else PARTIAL
     if len(pairing.whole) + len(pairing.typos) < len(written):
         return ABBREVIATED
@@ -158,7 +156,7 @@ def _surname_is_initial(pairing: _Pairing) -> bool:
 
 
 def _are_forenames(name: tuple[Word, ...], extra: list[int], other: tuple[Word, ...]) -> bool:
-    """Whether the name's extra words are years, or known first names and titles before a surname."""
+    """Whether the extra words are years, or known first names and titles before a surname."""
     missing = [at for at in extra if not _is_year(name[at])]
     if not missing:
         return True
@@ -169,6 +167,13 @@ def _are_forenames(name: tuple[Word, ...], extra: list[int], other: tuple[Word, 
         return False
     # RUE DE LYON is not RUE GUSTAVE LYON.
     return len(other) > 1 or first.particle == other[0].particle
+
+
+def _may_add_forenames(pairing: _Pairing, added: list[int]) -> bool:
+    """RUE JULIEN LACROIX is more often missing from a register than listed as RUE LACROIX."""
+    written, official = pairing.written, pairing.official
+    is_slight = all(written[at].is_short or _is_year(written[at]) for at in added)
+    return (is_slight or len(official) > 1) and _are_forenames(written, added, official)
 
 
 def _may_leave_out(pairing: _Pairing, left_out: list[int]) -> bool:

@@ -31,7 +31,7 @@ from siipipe.streets.words import StreetWords
 # More names than this are narrowed down by the address's other words before they are compared.
 _FEW_NAMES = 12
 _MAX_UNTYPED_SHARE = 0.2
-_TYPE_LAST = re.compile(r"(.+?)[,(] *([^,()]+)\)?")
+_SORTED_NAME = re.compile(r"(.+?)[,(] *([^,()]+)\)?")
 
 
 class Candidate(NamedTuple):
@@ -47,13 +47,18 @@ class StreetIndex:
         self._names: dict[str, Name] = {}
         self._keys_by_word: dict[str, set[str]] = defaultdict(set)
         self._keys_by_type: dict[str | None, set[str]] = defaultdict(set)
+        double_names = []
         for code, name in streets:
             tokens = tokens_of(name)
             key = key_of(tokens)
             self._codes[key].add(code)
             if key not in self._names:
                 self._add(key, _official_name(name, tokens, words))
-        self._add_own_types()
+                double_names += [(key, name)] if " - " in name or " / " in name else []
+        self._add_aliases(
+            [alias for key, name in double_names for alias in self._halves(key, name)]
+        )
+        self._add_aliases(list(self._own_types()))
         self._keys_by_initial = cache(self._with_initial)
         self._near_words = cache(self._find_near_words)
         self.candidates = cache(self._find_candidates)
@@ -67,20 +72,28 @@ class StreetIndex:
         for word in name.words:
             self._keys_by_word[word.text].add(key)
 
-    def _add_own_types(self) -> None:
-        """Where nearly all names open with a type, GLL may be the register's own way to write one."""
+    def _add_aliases(self, aliases: list[tuple[str, str]]) -> None:
+        """Pairs of a name's key and another name for its street. A street's own name wins."""
+        for key, name in [pair for pair in aliases if spelling_key(pair[1]) not in self._names]:
+            self._codes[spelling_key(name)] |= self._codes[key]
+            self._add(spelling_key(name), parse_name(name_tokens(name, self._words), self._words))
+
+    def _halves(self, key: str, name: str) -> list[tuple[str, str]]:
+        """`VIA ROMA - ROMSTRASSE` has two names. In Italy, other second halves are districts."""
+        halves = [half for half in re.split(" [-/] ", name) if has_type(half, self._words)]
+        return [(key, half) for half in halves if halves[1:] or not self._words.surnames_alone]
+
+    def _own_types(self) -> Iterator[tuple[str, str]]:
+        """Where most names open with a type, GLL may be the register's way to write one."""
         untyped = self._keys_by_type[None]
         if len(untyped) > len(self._names) * _MAX_UNTYPED_SHARE:
             return
         types = sorted(set(self._words.types.values()))
-        for key in sorted(untyped):
-            first, *rest = key.split() or [""]
+        for key in untyped:
+            first, _, rest = key.partition(" ")
             if rest and 2 <= len(first) <= 4 and first.isalpha():
-                for full in filter(re.compile(".*".join(first)).match, types):
-                    alias = key_of([full, *rest])
-                    if alias not in self._names:
-                        self._codes[alias] = self._codes[key]
-                        self._add(alias, parse_name([full, *rest], self._words))
+                is_spelt_out = re.compile(".*".join(first)).match
+                yield from ((key, f"{full} {rest}") for full in filter(is_spelt_out, types))
 
     def _find_candidates(self, street: str) -> list[Candidate]:
         """Best first."""
@@ -182,10 +195,15 @@ class StreetIndex:
 
 
 def _official_name(text: str, tokens: list[str], words: StreetWords) -> Name:
-    """Some registers put the type last, to sort by name: `GAMBETTA (RUE LEON)`."""
+    """Some registers put the type or the article last: `GAMBETTA (RUE LEON)`, `CALLE CRUZ, LA`."""
     name = parse_name(name_tokens(text, words) if words.respellings else tokens, words)
-    if not name.type and (parts := _TYPE_LAST.fullmatch(text)) and has_type(parts[2], words):
-        return parse_name(name_tokens(f"{parts[2]} {parts[1]}", words), words)
+    if text[-1:] != ")" and "," not in text:
+        return name
+    start, end = parts.groups() if (parts := _SORTED_NAME.fullmatch(text)) else (text, "")
+    if not name.type and has_type(end, words):
+        return parse_name(name_tokens(f"{end} {start}", words), words)
+    if words.particles.issuperset(spelling_key(end).split()):
+        return parse_name(name_tokens(start, words), words)
     return name
 
 

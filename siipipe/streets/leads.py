@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from siipipe.streets.fit import OTHER_ARTICLES, SHORTER, SURE_SCORE
 from siipipe.streets.index import StreetIndex
-from siipipe.streets.names import has_type, name_tokens, spelling_key, split_type
+from siipipe.streets.names import name_tokens, spelling_key, split_type
 from siipipe.streets.words import StreetWords, fold
 
 _NAME_END = (
-    r"[,;:(\[^?]|\s-|-\s|-$|(?:\b{before_directions}[ '’]+)?\b{directions}\b"
+    r"[,;:(\[^?|]|\s-|-\s|-$|(?:\b{before_directions}[ '’]+)?\b{directions}\b"
     r"|\b(?:{number_markers}|N[°º])\W*$"
 )
 # A closing type with what may follow it in a name.
@@ -37,7 +37,7 @@ class LeadParser:
         self._no_number = words.regex(no_number)
         self._name_end = words.regex(words.pattern("name_end", _NAME_END, no_number))
         self._possible_end = words.regex(words.pattern("possible_end", *own_town))
-        self._street_start = words.regex(words.pattern("street_start", r"[,:;(]|\s-\s"))
+        self._street_start = words.regex(words.pattern("street_start", r"[,:;(|]|\s-\s"))
         self._letter = words.regex(words.pattern("front_letter"))
         self._closing = words.regex(_CLOSING % "closing_types")
         self._common_closing = words.regex(_CLOSING % "common_types")
@@ -60,8 +60,9 @@ class LeadParser:
         is_cut = (self._words.number_first or not usual.owns_number) and not usual.no_number
         if is_cut and text.startswith(usual.street) and self._fits(whole, SHORTER.score):
             return whole
-        # Where the type may be left out, a later type may belong to directions.
-        if self._words.lists["implied_types"] and not text.startswith(usual.street):
+        # Where a name may have no type, a later type may belong to directions.
+        may_lack_type = self._words.lists["implied_types"] or self._words.closing_types
+        if may_lack_type and not text.startswith(usual.street):
             first = self._cut(text)
             usual = first if self._fits(first, OTHER_ARTICLES.score) else usual
         shorter = [self._cut(usual.street, end) for end in self._other_ends(usual.street)]
@@ -84,7 +85,7 @@ class LeadParser:
             return Lead(text.strip(" ,"), True)
         street, rest = text[:end].strip(" ,/"), plain[end:]
         if self._no_number.search(rest):
-            return Lead(street, False, "SNC" if self._words.lists["no_number"] else None)
+            return Lead(street, False, min(self._words.lists["no_number_mark"], default=None))
         parts = spelling_key(rest).split()
         return Lead(street, not parts or parts[-1] in self._before_own_number)
 
@@ -114,13 +115,15 @@ class LeadParser:
 
     def _from_street_type(self, text: str) -> str:
         """Drop what comes before the street: `OSPEDALE, VIA ROMA`."""
-        # A closing type is found at the end of the first part, and not of the whole.
-        first = self._cut(text).street if self._words.closing_types else text
-        street_type = split_type(name_tokens(first, self._words), self._words)[0]
+        street_type = self._type_of(text)
         if street_type and street_type not in self._words.lists["district_types"]:
             return text
         later = (text[start.end() :].strip() for start in self._street_start.finditer(_plain(text)))
-        return next((part for part in later if has_type(part, self._words)), text)
+        return next(filter(self._type_of, later), text)
+
+    def _type_of(self, text: str) -> str | None:
+        name = self._cut(text).street if self._words.closing_types else text
+        return split_type(name_tokens(name, self._words), self._words)[0]
 
     def _has_name(self, text: str) -> bool:
         """Whether a street's name can end here: not in `VIA DELL'` before `ANGOLO`."""

@@ -180,8 +180,8 @@ def _verdicts(
 
 def _apply_verdicts(parts: Table, leads: Table) -> Table:
     query = f"""
-        SELECT ordinal, town, street, {_HOUSE_NUMBER} AS house_number, lon, lat, candidates, contenders,
-            if(town = '', ending, NULL) AS ending,
+        SELECT ordinal, town, street, {_HOUSE_NUMBER} AS house_number, lon, lat,
+            candidates, contenders, if(town = '', ending, NULL) AS ending,
             identity, is_known, false AS is_confirmed, NULL::DOUBLE[] AS derived,
             is_bare AND house_number IS NULL AND l.status = '{MATCHED}' AS is_place,
             if(is_place, '{REVIEW}', l.status) AS status,

@@ -99,7 +99,13 @@ class Matcher:
                 if evidence.shows_home(len(streets_by_town) * len(self._towns)):
                     pairings.append((evidence.log_odds, town, scope))
         winners = {scope: town for _, town, scope in sorted(pairings)}
-        return {town: scope for scope, town in winners.items()}
+        # FRANKFURT and FRANKFURT AM MAIN may both be the one town.
+        return {
+            town: scope
+            for _, town, scope in pairings
+            if town == (best := winners[scope])
+            or (town.isalpha() and (town.startswith(best) or best.startswith(town)))
+        }
 
     def _is_other_town(self, town: str, scope: str) -> bool:
         is_only = len(self._towns) == 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from siipipe.streets.words import StreetWords, fold
 
-_TOKEN = re.compile(r"[^\W\d_]+[.']?|\d+")
+_TOKEN = re.compile(r"[^\W\d_]+[.']?|[1-9]\d*|0(?!\d)")
 _ENDINGS = ".'"
 
 
@@ -145,7 +145,7 @@ def _spelt(text: str, particle: str, is_short: bool, words: StreetWords) -> tupl
     kinds = frozenset(name for name, listed in words.lists.items() if first in listed)
     for letters, same in words.same_letters.items():
         first = first.replace(letters, same)
-    word = Word(first.lstrip("0") or "0", particle, is_short, kinds)
+    word = Word(first, particle, is_short, kinds)
     return (word, *_spelt(others, "", False, words)) if others else (word,)
 
 

@@ -97,7 +97,8 @@ def town_column(
     found = []
     for label in labels:
         counts = rows.con.execute(f"""
-            SELECT value, count(*) FROM (SELECT {rows.fields[label]} AS value FROM {rows} LIMIT 5000)
+            SELECT value, count(*)
+            FROM (SELECT {rows.fields[label]} AS value FROM {rows} LIMIT 5000)
             WHERE value <> '' GROUP BY 1 ORDER BY 2 DESC, 1""").fetchall()
         towns = {
             key: n for value, n in counts[:_COMMONEST] if (key := town_key(value, words)) in known

@@ -31,8 +31,8 @@ def test_towns_that_reuse_codes_get_distinct_ones():
 
 
 def test_missing_column_is_named():
-    with pytest.raises(SiipipeError, match=r"street codes.*has: nome, cap"):
-        register_rows(["nome", "cap"], [["VIA ROMA", "50100", None, None]])
+    with pytest.raises(SiipipeError, match=r"street names.*has: zona, cap"):
+        register_rows(["zona", "cap"], [["CENTRO", "50100", None, None]])
 
 
 def test_unstated_coordinates_are_left_out_with_a_warning(tmp_path, caplog):
