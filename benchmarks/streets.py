@@ -6,109 +6,128 @@ import time
 import zlib
 from collections.abc import Callable
 from functools import cache
-from itertools import compress, takewhile
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from siipipe.languages.language import DEFAULT_LANGUAGES
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language, known_languages
 from siipipe.sql import connect
-from siipipe.streets.addresses import LeadParser
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
-from siipipe.streets.register import RegisterRow
-from siipipe.streets.words import street_words
+from siipipe.streets.names.words import street_words
+from siipipe.streets.register import RegisterRow, register_languages
 from siipipe.table import table_of_rows
 
-STREETS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "streets"
-SEEDS = range(10)
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+CITIES = {
+    "Barcelona": "ca_barcelona",
+    "Berlin": "de_berlin",
+    "Madrid": "es_madrid",
+    "Paris": "fr_paris",
+    "San Francisco": "en_sanfrancisco",
+}
+FOLDS = 10
 SAMPLE = 40
 ITALIAN = street_words(DEFAULT_LANGUAGES)
 FIRST_NAMES = ITALIAN.lists["first_names"]
-parse_lead = LeadParser(ITALIAN).parse
 
 Record = tuple[str, float | None, float | None]
-Method = Callable[[list[RegisterRow], list[Record]], list[str | None]]
+# From a register, the records, and the street that siipipe's parser finds in each, to their codes.
+Method = Callable[[list[RegisterRow], list[Record], list[str]], list[str | None]]
 
 
-def timed_link(register: list[RegisterRow] | None, records: list[Record]) -> tuple[float, list]:
+def timed_link(
+    register: list[RegisterRow] | None,
+    records: list[Record],
+    column: str = "street_code",
+    languages: tuple[Language, ...] = (),
+) -> tuple[float, list]:
     with connect() as con:
         rows = ((at, address, None, lon, lat) for at, (address, lon, lat) in enumerate(records))
         addresses = table_of_rows(con, ADDRESS_COLUMNS, rows)
         start = time.perf_counter()
-        table = link_addresses(addresses, register, None, Decisions())
+        table = link_addresses(addresses, register, None, Decisions(), languages=languages)
         seconds = time.perf_counter() - start
-        links = con.execute(f"SELECT street_code FROM {table} ORDER BY ordinal").fetchall()
-    return seconds, [code for (code,) in links]
+        links = con.execute(f"SELECT {column} FROM {table} ORDER BY ordinal").fetchall()
+    return seconds, [value for (value,) in links]
 
 
-def siipipe(register: list[RegisterRow], records: list[Record]) -> list[str | None]:
+def streets_of(register: list[RegisterRow], records: list[Record]) -> list[str]:
+    """The other methods are given each address without its number and directions."""
+    languages = register_languages(register, known_languages())
+    return timed_link(None, records, "coalesce(street, '')", languages)[1]
+
+
+def siipipe(register: list[RegisterRow], records: list[Record], _: list[str]) -> list[str | None]:
     return timed_link(register, records)[1]
 
 
-def street_of(address: str) -> str:
-    """The rivals are given the address without its number and directions."""
-    return parse_lead("".join(takewhile(lambda c: not c.isdigit(), address.upper()))).street
-
-
-def exact(register: list[RegisterRow], records: list[Record]) -> list[str | None]:
-    codes = {row.name: row.code for row in register}
-    return [codes.get(street_of(address)) for address, *_ in records]
+def exact(register: list[RegisterRow], _: list[Record], streets: list[str]) -> list[str | None]:
+    codes = {row.name.upper(): row.code for row in register}
+    return [codes.get(street) for street in streets]
 
 
 def fuzzy(scorer: Callable[..., float], cutoff: int) -> Method:
-    def method(register: list[RegisterRow], records: list[Record]) -> list[str | None]:
-        names = [row.name for row in register]
+    def method(register: list[RegisterRow], _: list[Record], streets: list[str]) -> list:
+        names = [row.name.upper() for row in register]
 
         @cache
         def best(street: str) -> str | None:
             found = process.extractOne(street, names, scorer=scorer, score_cutoff=cutoff)
             return found and register[found[2]].code
 
-        return [best(street_of(address)) for address, *_ in records]
+        return [best(street) for street in streets]
 
     return method
 
 
-def precision_and_recall(pairs: list[tuple[str | None, str | None]]) -> str:
-    right = sum(found == expected for found, expected in pairs if found)
-    links, wanted = (sum(code is not None for code in side) for side in zip(*pairs, strict=True))
-    return f"{right / links:.2%} / {right / wanted:.2%}"
-
-
-def read_csv(name: str) -> list[dict[str, str]]:
-    with (STREETS / name).open(encoding="utf-8") as file:
+def read_csv(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
+def labelled(city: str) -> tuple[list[RegisterRow], list[Record], list[str]]:
+    if city == "Florence":
+        streets = read_csv(SHARED / "corpus/streets/firenze_register.csv")
+        pairs = [(row["COD_TOP"], row["EXT_NAME"]) for row in streets]
+        rows = read_csv(SHARED / "corpus/streets/firenze_addresses.csv")
+        records = [(row["address"], float(row["lon"]), float(row["lat"])) for row in rows]
+    else:
+        folder = SHARED / "addresses" / CITIES[city]
+        pairs = [(row["code"], row["name"]) for row in read_csv(folder / "register.csv")]
+        rows = read_csv(folder / "addresses.csv")
+        records = [(row["address"], None, None) for row in rows]
+    register = [RegisterRow(code, name, None, None, None, None) for code, name in pairs]
+    return register, records, [row["expected_code"] for row in rows]
+
+
+def precision_and_recall(method: Method, city: str) -> tuple[float, float]:
+    """Each tenth of the register is removed in turn, so every street is missing once."""
+    register, records, labels = labelled(city)
+    streets = streets_of(register, records)
+    right = links = wanted = 0
+    for fold in range(FOLDS):
+        kept = [row for row in register if zlib.crc32(row.code.encode()) % FOLDS != fold]
+        codes, found = {row.code for row in kept}, method(kept, records, streets)
+        right += sum(code == label for code, label in zip(found, labels, strict=True))
+        links += sum(code is not None for code in found)
+        wanted += sum(label in codes for label in labels)
+    return right / links, right / wanted
+
+
 def accuracy() -> None:
-    register = [
-        RegisterRow(row["COD_TOP"], row["EXT_NAME"], None, None, None, None)
-        for row in read_csv("firenze_register.csv")
-    ]
-    rows = read_csv("firenze_addresses.csv")
-    records = [(row["address"], float(row["lon"]), float(row["lat"])) for row in rows]
-    labels = [row["expected_code"] or None for row in rows]
-    # A third of the streets, kept aside during tuning.
-    aside = [zlib.crc32((r["expected_code"] or r["address"]).encode()) % 3 == 0 for r in rows]
     methods = {
         "siipipe": siipipe,
         "exact lookup": exact,
-        "rapidfuzz `extractOne`, its defaults": fuzzy(fuzz.WRatio, 0),
-        "rapidfuzz `token_sort_ratio` of 90 or more": fuzzy(fuzz.token_sort_ratio, 90),
+        "rapidfuzz": fuzzy(fuzz.token_sort_ratio, 90),
     }
-    print(f"| Precision / recall | All {len(rows)} | Kept aside ({sum(aside)}) | A tenth removed |")
-    print("|---|---|---|---|")
-    for name, method in methods.items():
-        pairs = list(zip(method(register, records), labels, strict=True))
-        thinned = []
-        for seed in SEEDS:
-            kept = random.Random(seed).sample(register, len(register) * 9 // 10)
-            codes = {row.code for row in kept}
-            expected = [label if label in codes else None for label in labels]
-            thinned += zip(method(kept, records), expected, strict=True)
-        cells = map(precision_and_recall, (pairs, list(compress(pairs, aside)), thinned))
-        print(f"| {name} | {' | '.join(cells)} |")
+    print(f"| City | {' | '.join(f'{name} precision | recall' for name in methods)} |")
+    print("|---" * 7 + "|")
+    for city in ["Florence", *CITIES]:
+        shares = [
+            share for method in methods.values() for share in precision_and_recall(method, city)
+        ]
+        print(f"| {city} | {' | '.join(f'{share:.2%}' for share in shares)} |", flush=True)
 
 
 def invented_register(size: int, rng: random.Random) -> list[RegisterRow]:
@@ -163,8 +182,9 @@ def speed() -> None:
         seconds, codes = timed_link(register, records)
         linked = [found == code for found, (_, code) in zip(codes, chosen, strict=True) if found]
         assert len(linked) > 0.9 * count and sum(linked) > 0.995 * len(linked)
+        sample = [street.upper() for street, _ in streets[:SAMPLE]]
         start = time.perf_counter()
-        fuzzy(fuzz.WRatio, 0)(register, records[:SAMPLE])
+        fuzzy(fuzz.WRatio, 0)(register, [], sample)
         rival = (time.perf_counter() - start) / SAMPLE * distinct
         print(
             f"| {count:,} | {distinct:,} | {size:,} | {seconds:.3f} s | {len(linked) / count:.1%}"
@@ -174,7 +194,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    if STREETS.is_dir():
+    if SHARED.is_dir():
         accuracy()
         print()
     speed()

@@ -7,8 +7,8 @@ many records, so Python works on each distinct lead only once.
 from collections.abc import Callable
 
 from siipipe.sql import literal
-from siipipe.streets.names import has_type, spelling_key
-from siipipe.streets.words import NOTHING, StreetWords, any_of
+from siipipe.streets.names.parsing import has_type, spelling_key
+from siipipe.streets.names.words import NOTHING, StreetWords, any_of
 from siipipe.table import Table, new_table
 
 MAX_ADDRESS_CHARS = 300

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.streets.names import spelling_key
+from siipipe.streets.names.parsing import spelling_key
 
 _SECTIONS = ("accepted", "refused")
 _NEW_FILE = """# Streets as addresses spell them, each with codes of the register:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from siipipe.streets.fit import OTHER_ARTICLES, SHORTER, SURE_SCORE
-from siipipe.streets.index import StreetIndex
-from siipipe.streets.names import name_tokens, spelling_key, split_type
-from siipipe.streets.words import StreetWords, fold
+from siipipe.streets.names.fit import OTHER_ARTICLES, SHORTER, SURE_SCORE
+from siipipe.streets.names.index import StreetIndex
+from siipipe.streets.names.parsing import name_tokens, spelling_key, split_type
+from siipipe.streets.names.words import StreetWords, fold
 
 _NAME_END = (
     r"[,;:(\[^?|]|\s-|-\s|-$|(?:\b{before_directions}[ '’]+)?\b{directions}\b"

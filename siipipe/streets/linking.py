@@ -19,11 +19,11 @@ from siipipe.streets.matcher import (
     REVIEW,
     Matcher,
 )
-from siipipe.streets.names import has_type
+from siipipe.streets.names.parsing import has_type
+from siipipe.streets.names.words import street_words
 from siipipe.streets.positions import refine_links
 from siipipe.streets.register import RegisterRow, find_label, register_languages
 from siipipe.streets.towns import town_key, towns_mentioned
-from siipipe.streets.words import street_words
 from siipipe.table import Table, new_table, new_view, table_of_rows
 
 ADDRESS_COLUMNS = {

@@ -9,12 +9,12 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from siipipe.streets.decisions import Decisions
-from siipipe.streets.fit import OTHER_ARTICLES, SAME_WORDS, SHORTER, SURE_SCORE, TIE_SCORE
-from siipipe.streets.index import Candidate, StreetIndex
-from siipipe.streets.names import has_type, name_tokens, spelling_key, split_type
+from siipipe.streets.names.fit import OTHER_ARTICLES, SAME_WORDS, SHORTER, SURE_SCORE, TIE_SCORE
+from siipipe.streets.names.index import Candidate, StreetIndex
+from siipipe.streets.names.parsing import has_type, name_tokens, spelling_key, split_type
+from siipipe.streets.names.words import StreetWords
 from siipipe.streets.register import RegisterRow
 from siipipe.streets.towns import Evidence, can_compare, town_key
-from siipipe.streets.words import StreetWords
 
 MATCHED, REVIEW, NO_MATCH = "matched", "review", "no_match"
 ACCEPTED = "accepted in review"

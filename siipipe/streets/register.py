@@ -8,9 +8,9 @@ from typing import NamedTuple
 from siipipe.errors import SiipipeError
 from siipipe.languages.language import DEFAULT_LANGUAGES, Language, known_languages
 from siipipe.records.labels import with_role
-from siipipe.streets.detection import Column, languages_of, sample
-from siipipe.streets.names import name_tokens, spelling_key, split_type, tokens_of
-from siipipe.streets.words import StreetWords, fold, street_words
+from siipipe.streets.names.detection import Column, languages_of, sample
+from siipipe.streets.names.parsing import name_tokens, spelling_key, split_type, tokens_of
+from siipipe.streets.names.words import StreetWords, fold, street_words
 
 # Streets may share a name, but a column with more values than this for each name is no code.
 _MAX_CODES_FOR_A_NAME = 2

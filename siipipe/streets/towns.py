@@ -11,7 +11,7 @@ from itertools import combinations
 from math import log
 from typing import NamedTuple
 
-from siipipe.streets.words import StreetWords, fold
+from siipipe.streets.names.words import StreetWords, fold
 from siipipe.table import Table
 
 KM_PER_DEGREE = 111.2

@@ -9,8 +9,8 @@ from siipipe.languages.language import DEFAULT_LANGUAGES
 from siipipe.sql import connect
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
+from siipipe.streets.names.words import street_words
 from siipipe.streets.register import RegisterRow
-from siipipe.streets.words import street_words
 from siipipe.table import table_of_rows
 
 ITALIAN = street_words(DEFAULT_LANGUAGES)

@@ -11,7 +11,7 @@ from siipipe.build.recipe import decisions_path, todays_recipe
 from siipipe.build.streets import link_streets, load_register, register_town
 from siipipe.errors import SiipipeError
 from siipipe.streets.decisions import read_decisions, record_decision
-from siipipe.streets.names import spelling_key
+from siipipe.streets.names.parsing import spelling_key
 from siipipe.table import new_table
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder

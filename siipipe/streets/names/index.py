@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from siipipe.streets.fit import (
+from siipipe.streets.names.fit import (
     MISSPELT,
     OTHER_ARTICLES,
     OTHER_TYPE,
@@ -16,7 +16,7 @@ from siipipe.streets.fit import (
     fit,
     is_distinctive,
 )
-from siipipe.streets.names import (
+from siipipe.streets.names.parsing import (
     Name,
     has_type,
     key_of,
@@ -25,8 +25,8 @@ from siipipe.streets.names import (
     spelling_key,
     tokens_of,
 )
-from siipipe.streets.typos import MIN_LETTERS, near_spellings
-from siipipe.streets.words import StreetWords
+from siipipe.streets.names.typos import MIN_LETTERS, near_spellings
+from siipipe.streets.names.words import StreetWords
 
 # More names than this are narrowed down by the address's other words before they are compared.
 _FEW_NAMES = 12

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from siipipe.streets.words import StreetWords, fold
+from siipipe.streets.names.words import StreetWords, fold
 
 _TOKEN = re.compile(r"[^\W\d_]+[.']?|[1-9]\d*|0(?!\d)")
 _ENDINGS = ".'"

@@ -7,9 +7,9 @@ but two different first names are two people.
 from collections.abc import Container
 from typing import NamedTuple
 
-from siipipe.streets.names import Name, Word
-from siipipe.streets.typos import Typo, typo_between
-from siipipe.streets.words import StreetWords
+from siipipe.streets.names.parsing import Name, Word
+from siipipe.streets.names.typos import Typo, typo_between
+from siipipe.streets.names.words import StreetWords
 
 
 class Fit(NamedTuple):

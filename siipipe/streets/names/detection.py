@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from siipipe.languages.language import Language
-from siipipe.streets.names import name_tokens, split_type
-from siipipe.streets.words import street_words
+from siipipe.streets.names.parsing import name_tokens, split_type
+from siipipe.streets.names.words import street_words
 
 Column = Sequence[str | None]
 
