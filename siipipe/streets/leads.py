@@ -48,7 +48,8 @@ class LeadParser:
         text = " ".join(lead.split())
         if not (letter := self._letter.match(_plain(text))):
             return self._best_reading(text)
-        if self._fits(whole := self._best_reading(text), OTHER_ARTICLES.score):
+        whole = self._best_reading(text)
+        if text.startswith(whole.street) and self._fits(whole, OTHER_ARTICLES.score):
             return whole
         own = re.fullmatch(r"\W*([A-Z])\W*", letter[0])
         return self._best_reading(text[letter.end() :])._replace(letter=f" {own[1]}" if own else "")

@@ -150,7 +150,7 @@ class Matcher:
         if not open_to_choice:
             return Verdict(NO_MATCH, "refused in review" if ranked else "not in the register")
         best = ranked[0].fit
-        tied = self._tied(street, ranked)
+        tied = self._tied(street, ranked) if ranked[1:] else (ranked[0].code,)
         # Refusing one street is no reason to be sure of another.
         if not best.is_sure or set(tied) & set(refused):
             return Verdict(REVIEW, open_to_choice[0].fit.reason, listing)

@@ -50,12 +50,13 @@ def link(
     register_town: str | None = None,
     decisions: Decisions | None = None,
     register_name: str = "",
+    **options,
 ) -> list[Link]:
     rows = (Record(record) if isinstance(record, str) else record for record in records)
     with connect() as con:
         addresses = table_of_rows(con, ADDRESS_COLUMNS, ((n, *r) for n, r in enumerate(rows)))
         table = link_addresses(
-            addresses, register, register_town, decisions or Decisions(), register_name
+            addresses, register, register_town, decisions or Decisions(), register_name, **options
         )
         links = con.execute(f"SELECT * EXCLUDE ordinal FROM {table} ORDER BY ordinal").fetchall()
     return [Link(*row[:6], json.loads(row[6]), *row[7:]) for row in links]

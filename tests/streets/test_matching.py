@@ -1,6 +1,6 @@
 import pytest
 
-from tests.streets.helpers import FIRST_NAMES, link, streets
+from tests.streets.helpers import FIRST_NAMES, codes, link, streets
 
 SAME_STREET = [
     ("P.za Verdi", "PIAZZA GIUSEPPE VERDI"),
@@ -33,6 +33,10 @@ SAME_STREET = [
     ("Via Macchiavelli", "VIA NICCOLO MACHIAVELLI"),
     ("Via Borgo Pinti", "BORGO PINTI"),
     ("Via Alli - Maccarani", "VIA DEGLI ALLI-MACCARANI"),
+    ("Viale Famagosta-Metro", "VIALE FAMAGOSTA"),
+    ("Via Matteotti prima di Via Cavour", "VIA GIACOMO MATTEOTTI"),
+    ("Via De Amicis 2", "VIA DE AMICIS EDMONDO"),
+    ("C.so di P.ta Ticinese", "CSO PORTA TICINESE"),
     ("Ghibellina, 70", "VIA GHIBELLINA"),
 ]
 
@@ -86,6 +90,18 @@ def test_tie_goes_to_review_with_ranked_candidates():
         "VIA PIER CAPPONI",
         "PIAZZA CAPPONI",
     ]
+
+
+def test_any_street_with_the_given_words_is_a_rival():
+    register = streets("VIA SFORZA FRANCESCO", "VIA SFORZA ASCANIO")
+    surname, whole = link(register, ["Via Sforza 3", "Via Ascanio Sforza 3"])
+    assert (surname.reason, whole.code) == ("several streets fit", "VIA SFORZA ASCANIO")
+
+
+def test_register_may_abbreviate_types_its_own_way():
+    own = ["ALZ NAVIGLIO GRANDE", "GLL UNIONE"]
+    register = streets(*own, "VIA UNIONE", *(f"VIA {name}" for name in sorted(FIRST_NAMES)[:9]))
+    assert codes(link(register, ["Alzaia Naviglio Grande 4", "Galleria dell'Unione"])) == own
 
 
 def test_exact_name_beats_a_longer_one():

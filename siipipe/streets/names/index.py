@@ -115,6 +115,8 @@ class StreetIndex:
                         fits[key] = found
         if not _any_sure(fits):
             fits |= self._compare(name, with_typos=True)
+        if len(fits) < 2:
+            return fits
         fits |= self._namesakes(fits)
         return fits if name.type else self._with_implied_type(fits)
 

@@ -1,13 +1,13 @@
 """A street's name as words that can be compared."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from siipipe.streets.names.words import StreetWords, fold
 
 _TOKEN = re.compile(r"[^\W\d_]+[.']?|[1-9]\d*|0(?!\d)")
 _ENDINGS = ".'"
+_NO_KINDS: frozenset[str] = frozenset()
 
 
 class Word(NamedTuple):
@@ -106,6 +106,10 @@ def _words(tokens: list[str], words: StreetWords) -> tuple[Word, ...]:
     name: list[Word] = []
     particle = ""
     for at, token in enumerate(tokens):
+        if token not in words.special and token.isalpha():
+            name.append(_word(token, particle, False, words))
+            particle = ""
+            continue
         text = token.rstrip(_ENDINGS)
         is_last = at == len(tokens) - 1
         is_letter = len(tokens) == len(text) == 1  # I STREET
@@ -122,8 +126,9 @@ def _words(tokens: list[str], words: StreetWords) -> tuple[Word, ...]:
         if name and not token.isdigit() and _adds_up(name[-1].text, text):
             tens = name.pop()
             particle, text = tens.particle, str(int(tens.text) + int(text))
-        name += _spelt(text, particle, is_short, words)
-        particle = ""
+        for part in text.split():  # an abbreviation may stand for several words
+            name.append(_word(part, particle, is_short, words))
+            particle = ""
     return tuple(name)
 
 
@@ -138,15 +143,11 @@ def _adds_up(tens: str, units: str) -> bool:
     return len(tens) == 2 and tens[1] == "0" and len(units) == 1 and (tens + units).isdecimal()
 
 
-@lru_cache(maxsize=100_000)
-def _spelt(text: str, particle: str, is_short: bool, words: StreetWords) -> tuple[Word, ...]:
-    """The word as it is compared. An abbreviation may stand for several."""
-    first, _, others = text.partition(" ")
-    kinds = frozenset(name for name, listed in words.lists.items() if first in listed)
-    for letters, same in words.same_letters.items():
-        first = first.replace(letters, same)
-    word = Word(first, particle, is_short, kinds)
-    return (word, *_spelt(others, "", False, words)) if others else (word,)
+def _word(text: str, particle: str, is_short: bool, words: StreetWords) -> Word:
+    kinds = words.kinds.get(text, _NO_KINDS)
+    for letters, same in words.same_letters:
+        text = text.replace(letters, same)
+    return Word(text, particle, is_short, kinds)
 
 
 def _is_initial(token: str) -> bool:

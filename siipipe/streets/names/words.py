@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from string import ascii_uppercase
 
 import msgspec
 
@@ -51,7 +52,7 @@ class StreetWords:
         self.compass = _merged_types([table.compass for table in tables])
         self.lists: dict[str, set[str]] = defaultdict(set)
         self.lists |= {name: set(getattr(self, name)) for name in _TABLES_OF_VARIANTS}
-        self.same_letters: dict[str, str] = {}
+        self.same_letters = [pair for table in tables for pair in table.same_letters.items()]
         self.spellings = {word: digits for word, digits in _ROMANS.items() if len(word) > 1}
         # PRIMO and V are numbers only at the end of a name or before a month: not in PRIMO LEVI.
         self.ordinals = dict(_ROMANS)
@@ -60,8 +61,13 @@ class StreetWords:
                 self.lists[name].update(words.split())
             self.spellings |= _by_variant(table.spellings) | _counted(table, "cardinals")
             self.ordinals |= _counted(table, "ordinals")
-            self.same_letters |= table.same_letters
         self.particles = self.lists["particles"]
+        self.kinds: dict[str, frozenset[str]] = {}
+        for name, listed in self.lists.items():
+            self.kinds |= {word: self.kinds.get(word, frozenset()) | {name} for word in listed}
+        # All other words stand for themselves, which saves most of the work of parsing.
+        self.special = {*self.spellings, *self.ordinals, *self.particles, *ascii_uppercase}
+        self.special |= {word[at:] for word in self.lists["contractions"] for at in (1, 2, 3)}
         self.joined_types = tuple(sorted(self.lists["joined_types"], key=len, reverse=True))
         self.rewrites = [(self.expand(a), b) for table in tables for a, b in table.rewrites]
         self.respellings = [(self.regex(a), b) for table in tables for a, b in table.respellings]
