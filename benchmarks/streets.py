@@ -10,12 +10,12 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from siipipe.languages.language import DEFAULT_LANGUAGES, Language, known_languages
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language
 from siipipe.sql import connect
 from siipipe.streets.decisions import Decisions
 from siipipe.streets.linking import ADDRESS_COLUMNS, link_addresses
 from siipipe.streets.names.words import street_words
-from siipipe.streets.register import RegisterRow, register_languages
+from siipipe.streets.register import RegisterRow, street_languages
 from siipipe.table import table_of_rows
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -54,7 +54,7 @@ def timed_link(
 
 def streets_of(register: list[RegisterRow], records: list[Record]) -> list[str]:
     """The other methods are given each address without its number and directions."""
-    languages = register_languages(register, known_languages())
+    languages = street_languages(register)
     return timed_link(None, records, "coalesce(street, '')", languages)[1]
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from siipipe import files
 from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.languages.language import named_languages, own_language_files
 from siipipe.stores.opening import open_database
 from siipipe.workspace.layout import TEMPLATES, Process, WorkspaceFolder
 from siipipe.workspace.process_file import FETCHING_KEYS, ProcessFile, read_process_file
@@ -73,6 +74,10 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
         paths["shapes"] = workspace.root / settings.shapes
         if not paths["shapes"].is_file():
             raise SiipipeError(f"The shapes {paths['shapes']} are not there. Correct `shapes`.")
+    own_languages = own_language_files(settings.language, workspace.root)
+    if settings.language:
+        named_languages(settings.language, own_languages)  # refuses an unknown one
+    paths |= {f"language {code}": path for code, path in own_languages.items()}
     if settings.transform:
         from siipipe.build.transform import module_path
 

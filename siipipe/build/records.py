@@ -70,7 +70,9 @@ def build_records(
     filled, categories = sheet.fill_counts(), category_table(recipe)
     kind = category_of([published_name, recipe.process.name, source.title or ""], categories)
     usable = [label for label in sheet.labels if filled[label] and label not in source.generated]
-    semantics = Semantics(sheet, recipe.settings, categories, kind, usable)
+    semantics = Semantics(
+        sheet, recipe.settings, categories, kind, usable, languages=recipe.languages
+    )
     keys = _assign_keys(semantics, earlier, source.positional)
     problems += keys.problems + _correct(sheet, keys.table, recipe)
     table, faults = derive(semantics, keys.table, recipe)

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from siipipe.errors import SiipipeError
+from siipipe.languages.language import Language
 from siipipe.readers.contract import ReadOptions
 from siipipe.sql import Connection
 from siipipe.streets.register import RegisterRow, register_rows
@@ -15,12 +16,14 @@ log = logging.getLogger(__name__)
 _ANY_METRES = "EPSG:3857"
 
 
-def read_register(con: Connection, path: Path, crs: str | None = None) -> list[RegisterRow]:
+def read_register(
+    con: Connection, path: Path, crs: str | None = None, languages: tuple[Language, ...] = ()
+) -> list[RegisterRow]:
     try:
         table = read_street_file(con, path, crs, "set `streets_crs` (or give --crs)")
         columns = ", ".join([*table.fields.values(), "lon", "lat"])
         rows = con.execute(f"SELECT {columns} FROM {table}").fetchall()
-        return register_rows(list(table.fields), rows)
+        return register_rows(list(table.fields), rows, languages)
     except SiipipeError as error:
         raise SiipipeError(f"the street register {path}: {error}") from error
 

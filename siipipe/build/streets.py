@@ -5,7 +5,7 @@ from siipipe.sql import Connection
 from siipipe.stores.opening import open_database
 from siipipe.streets.decisions import Decisions, read_decisions
 from siipipe.streets.linking import link_addresses
-from siipipe.streets.register import RegisterRow
+from siipipe.streets.register import RegisterRow, street_languages
 from siipipe.table import Table
 from siipipe.workspace.recipe import Recipe
 
@@ -15,7 +15,10 @@ def link_streets(addresses: Table, recipe: Recipe) -> Table:
     decisions = read_decisions(path) if path else Decisions()
     name = recipe.paths["register"].stem if "register" in recipe.paths else ""
     register = load_register(addresses.con, recipe)
-    return link_addresses(addresses, register, register_town(recipe), decisions, name)
+    languages = street_languages(
+        register or [], recipe.languages if recipe.settings.language else ()
+    )
+    return link_addresses(addresses, register, register_town(recipe), decisions, name, languages)
 
 
 def load_register(con: Connection, recipe: Recipe) -> list[RegisterRow] | None:
@@ -24,12 +27,14 @@ def load_register(con: Connection, recipe: Recipe) -> list[RegisterRow] | None:
     if not ingredient:
         return None
     if path and recipe.is_preview:
-        return read_register(con, path, recipe.register_crs)
+        return read_register(con, path, recipe.register_crs, recipe.languages)
     digest = f"{ingredient.sha256}:{recipe.output_format}:{recipe.register_crs or ''}"
+    for role, other in recipe.ingredients.items():
+        digest += f":{other.sha256[:8]}" if role.startswith("language ") else ""
     with open_database(recipe.process.workspace) as database:
         rows = database.streets(ingredient.name, digest) if path else database.existing_streets()
     if path and not rows:
-        rows = list(read_register(con, path, recipe.register_crs))
+        rows = list(read_register(con, path, recipe.register_crs, recipe.languages))
         with open_database(recipe.process.workspace) as database:
             database.replace_streets(ingredient.name, digest, rows)
     return [RegisterRow(*row) for row in rows]

@@ -39,9 +39,9 @@ def require_label(wanted: str, labels: Iterable[str], setting: str) -> str:
 
 @cache
 def role_labels(languages: tuple[Language, ...] = DEFAULT_LANGUAGES) -> dict[str, list[str]]:
-    """Each role's labels, those of the first language first. An unlisted role has none."""
+    """Each role's labels, by the order of the languages, and then the default's."""
     merged: dict[str, list[str]] = defaultdict(list)
-    for language in languages:
+    for language in dict.fromkeys(languages + DEFAULT_LANGUAGES):
         for role, labels in language.labels.items():
             merged[role] += labels
     return merged

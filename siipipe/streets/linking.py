@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from siipipe.languages.language import Language, known_languages
+from siipipe.languages.language import Language
 from siipipe.sql import literal
 from siipipe.streets.addresses import adopt_trailing_towns, split_addresses
 from siipipe.streets.decisions import Decisions
@@ -22,7 +22,7 @@ from siipipe.streets.matcher import (
 from siipipe.streets.names.parsing import has_type
 from siipipe.streets.names.words import street_words
 from siipipe.streets.positions import refine_links
-from siipipe.streets.register import RegisterRow, find_label, register_languages
+from siipipe.streets.register import RegisterRow, find_label, street_languages
 from siipipe.streets.towns import town_key, towns_mentioned
 from siipipe.table import Table, new_table, new_view, table_of_rows
 
@@ -77,7 +77,7 @@ def link_addresses(
 
     Failing `register_town`, the name of the register's file may say which town it covers.
     """
-    words = street_words(languages or register_languages(register or [], known_languages()))
+    words = street_words(languages or street_languages(register or []))
     parts = split_addresses(addresses, words)
     if register is None:
         return _parse_only(parts, LeadParser(words))

@@ -37,14 +37,14 @@ def find_label(
 
 
 def register_rows(
-    labels: list[str], rows: Iterable[Row], known: tuple[Language, ...] = ()
+    labels: list[str], rows: Iterable[Row], stated: tuple[Language, ...] = ()
 ) -> list[RegisterRow]:
     """Each row holds the values of `labels`, then longitude and latitude. Sorted, no repeats.
 
-    The register is in one or two of the languages `known`.
+    The register's language is told from its values, among `stated` and siipipe's own.
     """
     table = list(rows)
-    columns = _Columns(labels, table, known or known_languages())
+    columns = _Columns(labels, table, _candidates(stated))
     towns, town_codes = columns.take("city"), columns.take("town_code")
     numbers, letters, colours = (
         columns.take(f"house_{part}", f"register_{part}") for part in ("number", "letter", "colour")
@@ -76,10 +76,19 @@ def register_rows(
     return sorted(_with_unique_codes(register), key=repr)
 
 
-def register_languages(
-    register: list[RegisterRow], known: tuple[Language, ...]
+def street_languages(
+    register: list[RegisterRow], stated: tuple[Language, ...] = ()
 ) -> tuple[Language, ...]:
-    return languages_of([sorted({row.name for row in register})], known) or known[:1]
+    """The register's own outrank those stated: a file with English labels may be about Milan."""
+    names = sorted({row.name for row in register[:: len(register) // 5000 + 1]})
+    found = languages_of([names], _candidates(stated))
+    if found and found[0] not in stated:
+        return found
+    return tuple(dict.fromkeys(found + stated)) or DEFAULT_LANGUAGES
+
+
+def _candidates(stated: tuple[Language, ...]) -> tuple[Language, ...]:
+    return tuple(dict.fromkeys(stated + known_languages()))
 
 
 class _Columns:
@@ -92,8 +101,7 @@ class _Columns:
         own = languages_of(list(self._left.values()), known) or known[:1]
         self.words = street_words(own)
         # Another language's label may mislead: MUNICIPIO is a town in Spain, a district in Italy.
-        self._languages = tuple(dict.fromkeys(own + DEFAULT_LANGUAGES))
-        self._all_languages = tuple(dict.fromkeys(self._languages + known))
+        self._languages, self._all_languages = own, tuple(dict.fromkeys(own + known))
 
     def take(self, *roles: str, in_any_language: bool = False) -> Column:
         languages = self._all_languages if in_any_language else self._languages

@@ -19,6 +19,9 @@ autoload_range = false
 # city = Firenze
 # province = FI
 
+# Of labels and addresses: it, fr, es, ca, de or en. A city may have two: ca, es
+# language = it
+
 # Services are named <base_iri><process>/<key>.
 # base_iri = http://www.disit.org/km4city/resource/
 

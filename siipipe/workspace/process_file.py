@@ -22,6 +22,7 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
     period: str = "1d"
     enabled: bool = True
     max_removed: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.2
+    language: str = ""  # one code, or several with commas
     crs: str | None = None
     layer: str | None = None
     lon: str | None = None
@@ -46,7 +47,7 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
 # They say where and when to fetch, and do not shape the output. Some may hold secrets.
 FETCHING_KEYS = ("source", "headers", "period", "enabled", "max_removed")
 # Taken from luigi.cfg if absent. Its other defaults, such as `city`, are settled in the recipe.
-_INHERITED_KEYS = ("period", "max_removed", "on_delete", "crs")
+_INHERITED_KEYS = ("period", "max_removed", "on_delete", "crs", "language")
 
 
 def read_process_file(process: Process) -> ProcessFile:
@@ -117,6 +118,8 @@ def _spelt_out(values: dict[str, Any]) -> dict[str, Any]:
     crs = {
         key: f"EPSG:{values[key]}" for key in ("crs", "streets_crs") if type(values.get(key)) is int
     }
+    if isinstance(values.get("language"), list):
+        values = values | {"language": ", ".join(map(str, values["language"]))}
     return values | lists | crs | {"missing": {key: _texts(per_field[key]) for key in per_field}}
 
 

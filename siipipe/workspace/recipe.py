@@ -12,6 +12,7 @@ import msgspec
 
 from siipipe import files
 from siipipe.errors import SiipipeError
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language, named_languages
 from siipipe.readers.contract import ReadOptions
 from siipipe.records.flat import field_columns
 from siipipe.workspace.layout import Process
@@ -85,6 +86,14 @@ class Recipe(RecipeFile, frozen=True, kw_only=True, dict=True):
     def read_options(self) -> ReadOptions:
         own, limits = self.settings, self.process.workspace.settings.limits
         return ReadOptions(own.crs, own.layer, own.lon, own.lat, own.encoding, limits)
+
+    @cached_property
+    def languages(self) -> tuple[Language, ...]:
+        """Those that `language` names, or else the default."""
+        own = {
+            role.removeprefix("language "): path for role, path in self.paths.items() if " " in role
+        }
+        return named_languages(self.settings.language, own) or DEFAULT_LANGUAGES
 
     def text(self, role: str) -> str:
         return files.read_text(self.paths[role]) if role in self.paths else ""

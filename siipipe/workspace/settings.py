@@ -27,6 +27,7 @@ PROCESS_DEFAULTS = (
     "on_delete",
     "max_removed",
     "crs",
+    "language",
 )
 
 

@@ -1,5 +1,6 @@
 """Link addresses to invented registers."""
 
+import csv
 import json
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from siipipe.streets.names.words import street_words
 from siipipe.streets.register import RegisterRow
 from siipipe.table import table_of_rows
 
+IS_IN = "<http://www.disit.dinfo.unifi.it/SiiMobility#isIn>"
 ITALIAN = street_words(DEFAULT_LANGUAGES)
 FIRST_NAMES, PLACES = ITALIAN.lists["first_names"], ITALIAN.lists["places"]
 
@@ -69,3 +71,8 @@ def codes(links: Iterable[Link]) -> list[str | None]:
 def read_register(path, crs=None):
     with connect() as con:
         return register_file.read_register(con, path, crs)
+
+
+def last_records(city, process: str = "p") -> list[dict[str, str]]:
+    with (city.versions(process)[-1] / f"{process}.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))

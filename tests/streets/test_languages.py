@@ -2,8 +2,8 @@
 
 import pytest
 
-from siipipe.languages.language import known_languages, named_languages
-from siipipe.streets.register import register_languages
+from siipipe.languages.language import named_languages
+from siipipe.streets.register import street_languages
 from tests.streets.helpers import Record, codes, link, streets
 
 SAME_STREET = [
@@ -86,7 +86,7 @@ def test_missing_type_rules_out_only_minor_streets():
     ],
 )
 def test_language_is_told_from_the_register(names, languages):
-    assert [one.code for one in register_languages(streets(*names), known_languages())] == languages
+    assert [one.code for one in street_languages(streets(*names))] == languages
 
 
 def test_street_with_two_names_is_found_by_either():

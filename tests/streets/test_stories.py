@@ -7,8 +7,8 @@ import pytest
 
 from tests.city import BASE, City
 from tests.shared_files import CORPUS, needs_shared
+from tests.streets.helpers import IS_IN
 
-IS_IN = "<http://www.disit.dinfo.unifi.it/SiiMobility#isIn>"
 REGISTER = "code,name\nG,VIA GINO CAPPONI\nP,VIA PIER CAPPONI\nR,VIA ROMA\n"
 PLACES = "ID,INDIRIZZO\n1,Via Capponi 3\n2,Via Roma 1\n3,Via Verdi 2\n"
 

@@ -1,5 +1,6 @@
 """The semantic model: which fields give a service its name, address, notes and category."""
 
+import re
 import zlib
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -7,6 +8,7 @@ from difflib import get_close_matches
 import msgspec
 
 from siipipe.errors import SiipipeError
+from siipipe.languages.language import DEFAULT_LANGUAGES, Language
 from siipipe.records.labels import find_label, require_label, role_labels, squash, with_role
 from siipipe.records.meaning.categories import Category
 from siipipe.records.rules import Rules
@@ -23,18 +25,29 @@ def property_label(name: str) -> str:
 _NUMBER_ROLES = ("house_number", "house_letter", "house_colour")
 
 
-def default_address(labels: list[str], street: str | None = None) -> str | None:
-    street = street or _first("street", labels)
-    number, letter, colour = (_first(role, labels) for role in _NUMBER_ROLES)
-    if street and (more := _first("street_continued", labels)):
+Languages = tuple[Language, ...]
+
+
+def default_address(
+    labels: list[str], street: str | None = None, languages: Languages = DEFAULT_LANGUAGES
+) -> str | None:
+    street = street or _first("street", labels, languages)
+    number, letter, colour = (_first(role, labels, languages) for role in _NUMBER_ROLES)
+    if street and (more := _first("street_continued", labels, languages)):
         return f"{street}, {more}"
     if not (street and number):
         return street
-    return f"{street} {number}{'/' + letter if letter else ''}{colour or ''}"
+    parts = {"street": street, "number": number, "letter": letter, "colour": colour}
+    # A part that the source lacks goes with the separator before it.
+    return re.sub(
+        r"([^{}]*)\{(\w+)\}",
+        lambda slot: f"{slot[1]}{parts[slot[2]]}" if parts.get(slot[2]) else "",
+        languages[0].address_order,
+    )
 
 
-def default_telephone(labels: list[str]) -> str | None:
-    number, area_code = _first("telephone", labels), _first("area_code", labels)
+def default_telephone(labels: list[str], languages: Languages = DEFAULT_LANGUAGES) -> str | None:
+    number, area_code = (_first(role, labels, languages) for role in ("telephone", "area_code"))
     return f"{area_code} {number}" if number and area_code else number
 
 
@@ -42,8 +55,9 @@ def default_notes(labels: list[str]) -> list[str]:
     return [note for note in role_labels()["notes"] if find_label(note, labels)]
 
 
-def _first(role: str, labels: list[str]) -> str | None:
-    return next((f"{{{label}}}" for label in with_role(role, labels) if "}" not in label), None)
+def _first(role: str, labels: list[str], languages: Languages) -> str | None:
+    found = with_role(role, labels, languages)
+    return next((f"{{{label}}}" for label in found if "}" not in label), None)
 
 
 class Semantics(msgspec.Struct):
@@ -55,6 +69,7 @@ class Semantics(msgspec.Struct):
     default_category: str | None
     labels: list[str]  # of the fields that defaults may use
     used: set[str] = set()
+    languages: Languages = DEFAULT_LANGUAGES
 
     def doubts(self) -> list[str]:
         return [*self._unknown_category(), *self._takeovers()]
@@ -65,10 +80,10 @@ class Semantics(msgspec.Struct):
             return []
         earlier = [label for label in self.labels if label not in self.sheet.new]
         defaults: dict[str, Callable[[list[str]], str | None]] = {
-            "name": lambda labels: _first("name", labels),
-            "address": default_address,
-            "telephone": default_telephone,
-            "city": lambda labels: _first("city", labels),
+            "name": lambda labels: _first("name", labels, self.languages),
+            "address": lambda labels: default_address(labels, None, self.languages),
+            "telephone": lambda labels: default_telephone(labels, self.languages),
+            "city": lambda labels: _first("city", labels, self.languages),
         }
         return [
             f"With the new fields, the {setting} comes from {default(self.labels)}."
@@ -120,7 +135,11 @@ class Semantics(msgspec.Struct):
         return f"coalesce({', '.join([*names, 'NULL::VARCHAR'])})"
 
     def name_labels(self) -> list[str]:
-        return [label for label in with_role("name", self.labels) if not self._is_caption(label)]
+        return [
+            label
+            for label in with_role("name", self.labels, self.languages)
+            if not self._is_caption(label)
+        ]
 
     def name(self) -> str:
         if self.rules.name is not None:
@@ -129,18 +148,24 @@ class Semantics(msgspec.Struct):
         return self._by_category(lambda entry: _name_sql(entry, own, address), otherwise=own)
 
     def address(self) -> str:
-        template = _either(self.rules.address, default_address(self.labels))
+        template = _either(self.rules.address, default_address(self.labels, None, self.languages))
         parts = {label: self._address_part(label) for label in template_fields(template)}
-        numbers = [label for label in parts if any(with_role(r, [label]) for r in _NUMBER_ROLES)]
+        numbers = [
+            label
+            for label in parts
+            if any(with_role(r, [label], self.languages) for r in _NUMBER_ROLES)
+        ]
         streets = [part for label, part in parts.items() if label not in numbers]
         if not (numbers and streets):
             return template_sql(template, parts.__getitem__)
         street = f"coalesce({', '.join(reversed(streets))})"
-        for label in with_role("house_number", numbers):
+        for label in with_role("house_number", numbers, self.languages):
             # Some rows have the number in the street's field too.
-            parts[label] = (
-                f"CASE WHEN NOT suffix({street}, ' ' || {parts[label]}) THEN {parts[label]} END"
-            )
+            number = parts[label]
+            has_it = f"suffix({street}, ' ' || {number})"
+            if self.languages[0].address_order.startswith("{number}"):
+                has_it = f"prefix({street}, {number} || ' ') AND {street} LIKE '% % %'"
+            parts[label] = f"CASE WHEN NOT ({has_it}) THEN {number} END"
         # A house number alone is no address.
         return (
             f"CASE WHEN {street} IS NOT NULL THEN {template_sql(template, parts.__getitem__)} END"
@@ -155,7 +180,7 @@ class Semantics(msgspec.Struct):
         """ArcGIS names each placemark after some field, which may be its district or its type."""
         if label != "name" or not self.default_category:
             return False
-        others = [*default_notes(self.labels), *with_role("street", self.labels)]
+        others = [*default_notes(self.labels), *with_role("street", self.labels, self.languages)]
         name = self.sheet.values[label]
         copies = [
             f"bool_and({name} IS NOT DISTINCT FROM {self.sheet.value(other, 'notes')})"
@@ -166,25 +191,29 @@ class Semantics(msgspec.Struct):
 
     def _address_part(self, label: str) -> str:
         text = self._text(label, "address")
-        if with_role("house_number", [label]):
+        if with_role("house_number", [label], self.languages):
             # Registers pad to 0062, and write 0 for none. A column of numbers gives 62.0.
             return f"nullif(regexp_replace({text}, '^0+(\\.0$)?|\\.0$', '', 'g'), '')"
-        if with_role("house_colour", [label]):
+        if with_role("house_colour", [label], self.languages):
             return f"CASE WHEN lower({text}) IN ('r', 'rosso') THEN 'R' END"
         return text
 
     def _telephone(self) -> str:
-        template = _either(self.rules.telephone, default_telephone(self.labels))
+        template = _either(self.rules.telephone, default_telephone(self.labels, self.languages))
         parts = {label: self._telephone_part(label) for label in template_fields(template)}
         whole = template_sql(template, parts.__getitem__)
-        numbers = [part for label, part in parts.items() if not with_role("area_code", [label])]
+        numbers = [
+            part
+            for label, part in parts.items()
+            if not with_role("area_code", [label], self.languages)
+        ]
         if not numbers:
             return whole
         return f"CASE WHEN coalesce({', '.join(numbers)}) IS NOT NULL THEN {whole} END"
 
     def _telephone_part(self, label: str) -> str:
         text = self._text(label, "telephone")
-        if with_role("area_code", [label]):
+        if with_role("area_code", [label], self.languages):
             # A column of numbers has lost the 0 of 055. Mobile codes, 3xx, have none.
             text = f"regexp_replace({text}, '^([124-9][0-9]*|3[0-9])$', '0\\1')"
         # A column of numbers gives 3335550101.0 or 3.335550101E9; in 3,34E+09 digits are lost.
@@ -199,7 +228,9 @@ class Semantics(msgspec.Struct):
         return f"nullif(concat_ws('; ', {', '.join(notes) or 'NULL'}), '')"
 
     def _by_role(self, role: str) -> str:
-        return self.render(_either(getattr(self.rules, role), _first(role, self.labels)), role)
+        return self.render(
+            _either(getattr(self.rules, role), _first(role, self.labels, self.languages)), role
+        )
 
     def _ateco(self) -> str:
         if self.rules.ateco is not None:

@@ -25,7 +25,6 @@ _ROMANS = {"X" * (number // 10) + _UNITS[number % 10]: str(number) for number in
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
     """it.toml says what each key means."""
 
-    number_first: bool = False
     surnames_alone: bool = False
     type_required: bool = False
     rewrites: list[tuple[str, str]] = []
@@ -44,7 +43,7 @@ class StreetWords:
 
     def __init__(self, languages: tuple[Language, ...]) -> None:
         self._tables = tables = [language.table("streets", _Table) for language in languages]
-        self.number_first = tables[0].number_first
+        self.number_first = languages[0].address_order.startswith("{number}")
         self.surnames_alone = tables[0].surnames_alone
         self.type_required = tables[0].type_required
         self.types = _merged_types([table.types for table in tables])
