@@ -1,6 +1,6 @@
 """What every reader is given, and what it gives back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -22,11 +22,13 @@ class ReadOptions(msgspec.Struct, frozen=True):
 
     crs: str | None = None
     layer: str | None = None
-    lon: str | None = None
+    lon: str | None = None  # empty for no positions at all
     lat: str | None = None
     encoding: str | None = None
     limits: Limits = Limits()
     as_published: bool = False  # a table's HTML descriptions are not split into fields
+    # Gives a point in the workspace's town, if one is known. It is asked only about doubtful axes.
+    town: Callable[[], tuple[float, float] | None] | None = None
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -45,6 +47,9 @@ class Reading(msgspec.Struct, frozen=True):
     # What the file calls itself: its document's or layer's name.
     title: str | None = None
     warnings: list[str] = []
+    # From label to text, integer, decimal, boolean, date, dateTime or time, where the source says
+    # so. Such values are written with a decimal point, `true` and `false`, and ISO dates.
+    declared_types: dict[str, str] = {}
 
     @property
     def labels(self) -> list[str]:

@@ -36,7 +36,10 @@ def mark_generated(reading: Reading) -> Reading:
             condition = _generated_name_condition(table, number, reading.title, numbered)
             generated = _separate_names(table, labels, number, condition) + generated
     generated = list(dict.fromkeys(reading.generated + generated))
-    return replace(reading, table=table.with_fields(numbered_fields(labels)), generated=generated)
+    same = {label for label, now in zip(reading.labels, labels, strict=False) if label == now}
+    types = {label: kind for label, kind in reading.declared_types.items() if label in same}
+    table = table.with_fields(numbered_fields(labels))
+    return replace(reading, table=table, generated=generated, declared_types=types)
 
 
 def _is_row_number(table: Table, number: int, label: str) -> bool:

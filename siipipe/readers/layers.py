@@ -8,13 +8,10 @@ import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.readers.raw import RawReading
+from siipipe.readers.words import any_of
 from siipipe.sql import Connection
 
-_DOCUMENTATION = re.compile(
-    r"legend|decodif|metada|tracciat|dizionar|dictionar|leggimi|read.?me|licen[sz]|layer_styles"
-    r"|^(notes?|info|informazioni|istruzioni)(\.\w+)?$",
-    re.IGNORECASE,
-)
+_DOCUMENTATION = re.compile(any_of("tables", "documentation"), re.IGNORECASE)
 BYTES_PER_VALUE = 10  # to compare a sheet or a layer with a file
 _TIMES_LARGER = 20  # a table this many times the size of all the others is plainly the data
 

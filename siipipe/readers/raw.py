@@ -23,6 +23,7 @@ class RawReading(msgspec.Struct, frozen=True):
     title: str | None = None
     unlabelled: list[str] = []  # columns that had no label, and are dropped if they have no value
     generated: list[str] = []
+    declared_types: dict[str, str] = {}
     warnings: list[str] = []
 
 
@@ -65,24 +66,6 @@ def usable_labels(published: Sequence[str], limits: Limits) -> list[str]:
 
 def unlabelled_columns(header: Sequence[str]) -> list[str]:
     return [f"f{number}" for number, label in enumerate(header) if not label]
-
-
-def detect_encoding(data: bytes, stated: str | None) -> str:
-    """The `encoding` setting if there is one, and otherwise what the bytes look like."""
-    from charset_normalizer import from_bytes
-
-    # Left to choose among all encodings, it takes Italian text for Central European.
-    western = ["utf_8", "cp1252", "latin_1", "utf_16"]
-    match = from_bytes(data, cp_isolation=[stated] if stated else western, threshold=10).best()
-    if match is None:
-        raise SiipipeError(
-            f"the text is not in the encoding `{stated}`. Correct or remove `encoding`."
-        )
-    return "utf_8_sig" if match.encoding in ("utf_8", "ascii") else match.encoding
-
-
-def has_utf8_accents(data: bytes) -> bool:
-    return any(letter.encode() in data for letter in "àèéìòù")
 
 
 def cut_short(evidence: str) -> SiipipeError:

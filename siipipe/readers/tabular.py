@@ -14,6 +14,7 @@ from siipipe.fetch.http.error_replies import head_of
 from siipipe.formats import format_starting
 from siipipe.readers.archive import head
 from siipipe.readers.contract import Reading, ReadOptions, numbered_fields
+from siipipe.readers.declared import canonical_sql, settled_types
 from siipipe.readers.html.embedded_fields import (
     is_empty,
     with_description_fields,
@@ -120,7 +121,11 @@ def _finish(raw: RawReading, options: ReadOptions) -> Reading:
         table = with_description_fields(without_kml_leftovers(table), options.limits)
     positions = locate(replace(raw, table=table), options)
     fields = numbered_fields(table.fields)
-    values = "".join(f", nullif({table.fields[label]}, '') AS {fields[label]}" for label in fields)
+    types = settled_types(table, raw.declared_types)
+    values = "".join(
+        f", nullif({canonical_sql(column, types.get(label))}, '') AS {fields[label]}"
+        for label, column in table.fields.items()
+    )
     records = new_table(
         table.con,
         f"""SELECT ordinal, '{raw.place} ' || ordinal AS place, lon, lat, wkt,
@@ -136,4 +141,5 @@ def _finish(raw: RawReading, options: ReadOptions) -> Reading:
         positional=positions.labels,
         title=raw.title,
         warnings=raw.warnings + positions.warnings,
+        declared_types=types,
     )

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from siipipe.errors import SiipipeError
-from siipipe.readers.positions.projections import ITALY
+from siipipe.readers.positions.projections import Box
 from tests.readers.tabular_support import read, read_content
 from tests.shared_files import CORPUS, needs_shared
 
@@ -36,7 +36,10 @@ def test_published_files(tmp_path, name, count):
     assert len(result.fields) == count
     placed = [result.degrees(n) for n in range(count) if result.points[n][0]]
     has_no_positions = any(part in name for part in ("viario", "scuole", "stradario", "biblio"))
-    assert has_no_positions or sum(ITALY.holds(*point) for point in placed) > 0.9 * count
+    assert (
+        has_no_positions
+        or sum(Box(6.5, 35.3, 18.7, 47.2).holds(*point) for point in placed) > 0.9 * count
+    )
 
 
 @needs_shared

@@ -14,16 +14,21 @@ import msgspec
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from siipipe import sql
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.layers import BYTES_PER_VALUE, Layer
 from siipipe.readers.raw import RawReading, cut_short, raw_table, usable_labels
 from siipipe.sql import Connection
 from siipipe.table import Table, table_of_rows
+from siipipe.wording import counted
 
 _DRIVERS = {"Shapefile": "ESRI Shapefile", "GeoPackage": "GPKG", "GML": "GML"}
 _SETTINGS = {"GML_FIELDTYPES": "ALWAYS_STRING", "GML_SKIP_RESOLVE_ELEMS": "ALL"}
 _SETTINGS |= dict.fromkeys(["GML_DOWNLOAD_SCHEMA", "GML_DOWNLOAD_WFS_SCHEMA"], "NO")
 _ROW_NUMBERS = ("", "fid", "ogc_fid", "objectid")
+_TYPES = {"OFTString": "text", "OFTReal": "decimal", "OFSTBoolean": "boolean"}
+_TYPES |= {"OFTInteger": "integer", "OFTInteger64": "integer"}
+_TYPES |= {"OFTDate": "date", "OFTDateTime": "dateTime", "OFTTime": "time"}
 _GDAL_LOCK = threading.Lock()  # its settings belong to the whole process
 
 
@@ -60,11 +65,12 @@ def layers_of(dataset: Dataset, options: ReadOptions) -> list[Layer]:
 
 
 @contextmanager
-def _gdal(dataset: Dataset) -> Iterator[None]:
-    with _GDAL_LOCK, warnings.catch_warnings(action="ignore"):
+def _gdal(dataset: Dataset) -> Iterator[list[warnings.WarningMessage]]:
+    """Gives GDAL's warnings, which are not printed."""
+    with _GDAL_LOCK, warnings.catch_warnings(record=True, action="always") as caught:
         pyogrio.set_gdal_config_options(_SETTINGS)
         try:
-            yield
+            yield caught
         except (DataSourceError, DataLayerError, duckdb.InvalidInputException) as error:
             reason = str(error).replace(str(dataset.path), "it").split(";")[0].rstrip(".")
             raise cut_short(f"it cannot be read as {dataset.format} ({reason})") from None
@@ -75,7 +81,7 @@ def _gdal(dataset: Dataset) -> Iterator[None]:
 def read_layer(
     con: Connection, dataset: Dataset, layer: str, count: int, options: ReadOptions
 ) -> RawReading:
-    with _gdal(dataset):
+    with _gdal(dataset) as caught:
         try:
             about, table = _load(con, dataset, layer, options)
         except duckdb.InvalidInputException as error:
@@ -93,7 +99,24 @@ def read_layer(
         geometry="geometry" if about["geometry_type"] else None,
         crs=None if "Undefined " in (about["crs"] or "") else about["crs"],
         title=layer,
+        # Without its schema, all of a GML file's fields are read as text.
+        declared_types={} if dataset.format == "GML" else _declared_types(about, table),
+        warnings=_counted(caught),
     )
+
+
+def _declared_types(about: dict[str, Any], table: Table) -> dict[str, str]:
+    kinds = zip(about["ogr_types"], about["ogr_subtypes"], strict=True)
+    types = [_TYPES.get(subtype) or _TYPES.get(kind) for kind, subtype in kinds]
+    if len(types) < len(table.fields):  # the first is the feature's number
+        types.insert(0, "integer")
+    return {label: kind for label, kind in zip(table.fields, types, strict=True) if kind}
+
+
+def _counted(caught: list[warnings.WarningMessage]) -> list[str]:
+    messages = [str(each.message) for each in caught if each.category is RuntimeWarning]
+    first = [" ".join(message.split())[:200] for message in messages[:1]]
+    return [f"GDAL gave {counted(len(messages), 'warning')}, the first: {text}" for text in first]
 
 
 def _load(
@@ -120,7 +143,13 @@ def _load(
         geometry = f"st_setcrs(#{len(names) + 1}, '')" if has_geometry else "NULL::GEOMETRY"
         table = raw_table(con, usable_labels(names[first:], options.limits), [])
         con.execute(f"ALTER TABLE {table} ALTER geometry TYPE GEOMETRY")
-        rows.project(f"row_number() OVER (), NULL, {geometry}{fields}").insert_into(table.name)
+        # GDAL prints the warnings that arise in any thread but this one.
+        threads = sql.scalar(con, "SELECT current_setting('threads')")
+        con.execute("SET threads = 1")
+        try:
+            rows.project(f"row_number() OVER (), NULL, {geometry}{fields}").insert_into(table.name)
+        finally:
+            con.execute(f"SET threads = {threads}")
     return about, table
 
 

@@ -12,8 +12,13 @@ from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.gdal.geodata import Dataset, read_layer
 from siipipe.readers.layers import Layer
-from siipipe.readers.raw import RawReading, cut_short, detect_encoding, has_utf8_accents
+from siipipe.readers.raw import RawReading, cut_short
+from siipipe.readers.text import has_utf8_accents, is_mostly_utf8, text_encoding
 from siipipe.sql import Connection
+
+_CODE_PAGES = rb"8859\D?\d+|125\d|8[5-7]\d|437|9[345]\d|GBK|GB\d+|Big5|S(hift_)?JIS|EUC-\w\w|KOI8-."
+_LANGUAGE_BYTE = 29  # of a .dbf
+_DEFAULT_LANGUAGES = (0, 3, 0x57)  # what programs write whatever the text
 
 
 def shapefile_layer(path: Path, members: list[Path], folder: Path, options: ReadOptions) -> Layer:
@@ -28,7 +33,8 @@ def shapefile_layer(path: Path, members: list[Path], folder: Path, options: Read
         # GDAL does not find parts with names such as `.Shp`.
         for suffix in parts.keys() & {".shp", ".shx", ".dbf", ".prj"}:
             shutil.copyfile(parts[suffix], folder / f"data{suffix}")
-        (folder / "data.cpg").write_text(_code_page(text, parts.get(".cpg"), options.encoding))
+        if page := _code_page(text, parts, options.encoding):
+            (folder / "data.cpg").write_text(page)
         raw = read_layer(con, Dataset("Shapefile", folder / "data.shp"), "data", count, options)
         return replace(raw, title=path.stem)
 
@@ -57,12 +63,17 @@ def _checked_records(parts: dict[str, Path]) -> tuple[bytes, int]:
     return text, count - text[::record_size].count(b"*")
 
 
-def _code_page(text: bytes, page_file: Path | None, stated: str | None) -> str:
-    """A .cpg often says `System`, or UTF-8 wrongly, and the mark in a .dbf is no better."""
-    if not stated and has_utf8_accents(text):
-        return "UTF-8"
-    page = page_file and re.search(rb"125\d|85[02]|437|8859\D?\d+", page_file.read_bytes())
-    if page and not stated:
-        return page[0].decode()
-    name = codecs.lookup(detect_encoding(text, stated).removesuffix("_sig")).name
-    return name.upper().replace("ISO8859", "ISO-8859")
+def _code_page(text: bytes, parts: dict[str, Path], stated: str | None) -> str | None:
+    """A .cpg often says `System`, or UTF-8 wrongly. None leaves it to the .dbf's own mark."""
+    if not stated and not text.isascii():
+        said = parts[".cpg"].read_bytes() if ".cpg" in parts else b""
+        # A .dbf cuts long text even inside a letter.
+        if is_mostly_utf8(text) or (b"UTF" in said.upper() and has_utf8_accents(text)):
+            return "UTF-8"
+        if page := re.search(_CODE_PAGES, said, re.IGNORECASE):
+            return page[0].decode()
+        with parts[".dbf"].open("rb") as file:
+            if file.read(_LANGUAGE_BYTE + 1)[-1] not in _DEFAULT_LANGUAGES:
+                return None
+    name = codecs.lookup(text_encoding(text, stated).removesuffix("-sig")).name
+    return name.upper().replace("ISO8859", "ISO-8859").replace("EUC_", "EUC-")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import islice
 
+from siipipe.readers.positions.geometries import cut_at_antimeridian
 from siipipe.readers.positions.projections import WORLD, Projection
 
 # A kind of shape, and how many lists of coordinates it has: a polygon has one for each ring.
@@ -90,9 +91,16 @@ def _ring(text: str) -> str:
         level = f"{text} ".replace(f",{text.rpartition(',')[2]} ", ";")
         if " " not in level:  # all at one altitude
             return level[:-1].replace(",", " ").replace(";", ", ")
-    if sizes <= {",", ",,"}:
+    # A fourth number is a measure. `11,25,43,77` has four too, but no decimal point.
+    if sizes <= {",", ",,"} or (sizes <= {",", ",,", ",,,"} and _is_measured(text)):
         return ", ".join([" ".join(vertex.split(",")[:2]) for vertex in text.split()])
     raise ValueError(_NOT_PAIRS)
+
+
+def _is_measured(text: str) -> bool:
+    """Not two vertices with a comma between them, which would lie close together."""
+    x, y, z, *_ = f"{text.split(maxsplit=1)[0]},".split(",")
+    return "." in x and "." in y and z.partition(".")[0] != x.partition(".")[0]
 
 
 def _wkt(shapes: list[_Shape]) -> str:
@@ -132,6 +140,8 @@ def _point_on(wkt: str, projection: Projection | None) -> Position:
         west, south, east, north = shapely.bounds(shape).tolist()
         _check_range(west, south, projection)
         _check_range(east, north, projection)
+        if east - west > 180 and (cut := cut_at_antimeridian(shape)) is not shape:
+            shape, wkt = cut, shapely.to_wkt(cut, rounding_precision=-1)
         lon, lat, _, _ = shapely.bounds(shapely.point_on_surface(shape)).tolist()
     except shapely.errors.GEOSException:
         raise ValueError("are not a valid shape") from None

@@ -9,7 +9,7 @@ from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.kml.document import Document
-from siipipe.readers.kml.geometry import ONE_POINT, locate
+from siipipe.readers.kml.geometry import ONE_POINT, Position, locate
 from siipipe.readers.kml.placemark import fields_of
 from siipipe.readers.positions.projections import is_wgs84, load_projection
 from siipipe.readers.raw import check_width
@@ -74,7 +74,9 @@ class Share:
                 check_width(len(labels), self._options.limits)
                 self.first_seen += [self.count] * (len(labels) - len(self.first_seen))
                 known.update(fields)
-            if stated:
+            if self._options.lon == "":
+                position: Position = (None, None, None, None)
+            elif stated:
                 position = locate(ONE_POINT, [self._stated_point(fields)], projection)
             elif not form.parts and (point := _point_in(fields)):
                 position = locate(ONE_POINT, [point], projection)

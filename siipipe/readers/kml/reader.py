@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.fetch.http.addresses import is_web_address, redacted
@@ -17,7 +19,7 @@ from siipipe.table import Table, new_table
 
 def read_kml(con: Connection, members: list[Path], options: ReadOptions) -> Reading:
     """Every member is read once, whether or not another links to it."""
-    shares = read_shares(members, options, sql.scratch_folder(con))
+    shares = read_shares(members, replace(options, town=None), sql.scratch_folder(con))
     labels = _in_order_of_appearance(shares.values())
     check_width(len(labels), options.limits)
     records = _store(con, shares, labels)

@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from functools import lru_cache
 from itertools import product
 
 import msgspec
+from msgspec.structs import replace
 
 from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.readers.contract import ReadOptions
+from siipipe.readers.words import any_of
 from siipipe.sql import Connection
 from siipipe.table import Fields, Table
 
 _SAMPLE_ROWS = 100
-# What may be run together with an axis's name, as in `CoordX` and `LATWGS84`.
-_QUALIFIERS = (
-    r"(?:coord(?:inat[aes]+)?|coor|point|punto|pos|geo|gps|utm|wgs|etrs|epsg|ed|gb|gauss|boaga"
-    r"|centroide?|dec|dd|[\d\W_])*"
-)
+_QUALIFIERS = rf"(?:{any_of('axes', 'qualifiers')}|[\d\W_])*"
 
 
 def _axis(names: str, anywhere: str = "(?!)") -> re.Pattern[str]:
@@ -26,11 +25,13 @@ def _axis(names: str, anywhere: str = "(?!)") -> re.Pattern[str]:
     return re.compile(f"{anywhere}|(?<![a-z])(?:{names})(?![a-z])|{joined}", re.IGNORECASE)
 
 
-_LON, _LAT = _axis("long?|lng", "longit|l(ä|ae)ngengrad"), _axis("lat", "latit|breitengrad")
+_LON = _axis(any_of("axes", "longitude"), any_of("axes", "longitude_stems"))
+_LAT = _axis(any_of("axes", "latitude"), any_of("axes", "latitude_stems"))
+_X = _axis("x")
 _AXES = [
     (_LON, _LAT),
-    (_axis("x"), _axis("y")),
-    (_axis("est|east|easting"), _axis("nord|north|northing")),
+    (_X, _axis("y")),
+    (_axis(any_of("axes", "easting")), _axis(any_of("axes", "northing"))),
     (
         re.compile(r"^(coord[a-z]*|utm|gb).?e$", re.I),
         re.compile(r"^(coord[a-z]*|utm|gb).?n$", re.I),
@@ -38,15 +39,18 @@ _AXES = [
 ]
 _POSITION_LABEL = re.compile(r"coord|posi[tz]|locati|localiz|geo|gps|^lat|^lon", re.IGNORECASE)
 _LON_FIRST = re.compile(r"(lon|lng).*lat|x.?y", re.IGNORECASE)
+_LAT_FIRST = re.compile(r"lat.*(lon|lng)", re.IGNORECASE)
 
 _DECIMAL = r"[-+]?\d+[.,]\d+"
 _DEGREES_MINUTES = r"""\d+\s*[°º][\d\s.,'"′″’”]*"""
-# Socrata puts the pair in brackets under an address.
-_PAIR = (
-    rf"(?:^\[?|\()\s*({_DECIMAL}|{_DEGREES_MINUTES}[NS])\s*[,;/ ]\s*"
-    rf"({_DECIMAL}|{_DEGREES_MINUTES}[EWO])"
-    r"(?:,\s*[\d.]+)?\s*[)\]]?$"
+_NUMBER = (
+    rf"[NSEW] ?(?:{_DEGREES_MINUTES}|{_DECIMAL})|(?:{_DEGREES_MINUTES}|{_DECIMAL})(?: ?[NSEWO])?"
 )
+# Socrata puts the pair in brackets under an address. A third number is an altitude.
+_PAIR = rf"(?:^(?:\[|geo:)?|\()\s*({_NUMBER})\s*[,;/ ]\s*({_NUMBER})(,\s*-?[\d.]+)?\s*[)\]]?$"
+# As in {"lon": 11.25, "lat": 43.77} and `Lat: 43.77 Long: 11.25`.
+_NAMED = r"""(?i)\b(?:{})["']?\s*[:=]\s*["']?([-+]?\d+(?:[.,]\d+)?)"""
+_NAMED_LON, _NAMED_LAT = _NAMED.format("lon[a-z]*|lng"), _NAMED.format("lat[a-z]*")
 _PRECISE = re.compile(r"[.,]\d{4}|[°º]")
 _GEOMETRY_READERS = {
     r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)[ ZM]*\(": (
@@ -64,7 +68,7 @@ CREATE OR REPLACE TEMP MACRO from_degrees_minutes(text) AS
     )) * if(regexp_matches(text, '(?i)[-SWO]'), -1, 1);
 CREATE OR REPLACE TEMP MACRO coordinate(text) AS coalesce(
     try_cast(text AS DOUBLE),
-    try_cast(replace(text, ',', '.') AS DOUBLE),
+    try_cast(translate(text, ',−０１２３４５６７８９．', '.-0123456789.') AS DOUBLE),
     CASE
         WHEN regexp_full_match(text, '\d{1,3}([. ]\d{3})+(,\d+)?')
             THEN replace(regexp_replace(text, '[. ]', '', 'g'), ',', '.')::DOUBLE
@@ -80,6 +84,15 @@ CREATE OR REPLACE TEMP MACRO coordinate(text) AS coalesce(
 """
 
 
+class Order(IntEnum):
+    """How surely a candidate's own form says which number is the longitude."""
+
+    USUAL = 0  # a bare pair, which most write latitude first; a geometry labelled `lat_lon`
+    X_AND_Y = 1
+    BRACKETED = 2  # as Socrata writes a position
+    NAMED = 3  # by the labels, or by the standard of a geometry
+
+
 class Candidate(msgspec.Struct, frozen=True):
     """One way to get a position, as SQL on the raw table: either `x` and `y`, or `geometry`."""
 
@@ -90,6 +103,7 @@ class Candidate(msgspec.Struct, frozen=True):
     crs: str | None = None
     # Its labels alone do not prove it a position: `X` and `Y` may be a row and a column.
     is_doubtful: bool = False
+    order: Order = Order.NAMED
 
 
 def define_macros(con: Connection) -> None:
@@ -120,10 +134,14 @@ def degree_labels(labels: tuple[str, ...]) -> tuple[str, str] | None:
     return next((pair for pair in labelled_pairs(labels) if _LAT.search(pair[1])), None)
 
 
-def stated_candidate(fields: Fields, options: ReadOptions) -> Candidate:
+def stated_candidate(table: Table, options: ReadOptions) -> Candidate:
     """The fields that `lon` and `lat` name. The same field in both holds "lat, lon"."""
+    fields = table.fields
     x, y = _label_for(fields, "lon", options.lon), _label_for(fields, "lat", options.lat)
-    return _one_field(fields, x) if x == y else _two_fields(fields, x, y)
+    if x != y:
+        return _two_fields(fields, x, y)
+    found = found_candidates(table.with_fields({x: fields[x]}))
+    return next(found, _one_field(fields, x, []))
 
 
 def found_candidates(table: Table) -> Iterator[Candidate]:
@@ -135,18 +153,25 @@ def found_candidates(table: Table) -> Iterator[Candidate]:
             if value := next(filter(re.compile(pattern).match, values), None):
                 srid = re.match(r"SRID=([1-9]\d*)", value)
                 crs = f"EPSG:{srid[1]}" if srid else None
+                column = fields[label]
+                order = Order.USUAL if _LAT_FIRST.search(label) else Order.NAMED
                 yield Candidate(
-                    {label: fields[label]}, geometry=reader.format(fields[label]), crs=crs
+                    {label: column}, geometry=reader.format(column), crs=crs, order=order
                 )
     for x, y in labelled_pairs(list(fields)):
-        yield _two_fields(fields, x, y, is_doubtful=not _LAT.search(y))
-    is_pair = re.compile(_PAIR).search
+        pair, is_named = _two_fields(fields, x, y), bool(_LAT.search(y))
+        order = Order.X_AND_Y if _X.search(x) and not is_named else Order.NAMED
+        yield replace(pair, is_doubtful=not is_named, order=order)
+    is_pair, names_lat = re.compile(_PAIR).search, re.compile(_NAMED_LAT).search
     for label, values in samples.items():
         pairs = [value for value in values if is_pair(value)]
         # Under another label, `1.500 2.300` is more likely two amounts.
         precise = [value for value in pairs if _PRECISE.search(value)]
         if 2 * len(precise) > len(values) or (pairs and _POSITION_LABEL.search(label)):
-            yield _one_field(fields, label)
+            yield _one_field(fields, label, pairs)
+        elif values and all(names_lat(value) and re.search(_NAMED_LON, value) for value in values):
+            x, y = (_extracted(fields[label], axis, 1) for axis in (_NAMED_LON, _NAMED_LAT))
+            yield Candidate({label: fields[label]}, f"coordinate({x})", f"coordinate({y})")
 
 
 def _samples(table: Table) -> dict[str, list[str]]:
@@ -173,16 +198,28 @@ def _label_for(fields: Fields, setting: str, wanted: str | None) -> str:
     )
 
 
-def _two_fields(fields: Fields, x: str, y: str, is_doubtful: bool = False) -> Candidate:
+def _two_fields(fields: Fields, x: str, y: str) -> Candidate:
     used = {x: fields[x], y: fields[y]}
     x_sql, y_sql = (f"coordinate({column})" for column in used.values())
-    return Candidate(used, x_sql, y_sql, is_doubtful=is_doubtful)
+    return Candidate(used, x_sql, y_sql)
 
 
-def _one_field(fields: Fields, label: str) -> Candidate:
-    pattern = sql.literal(_PAIR)
-    first, second = (f"coordinate(regexp_extract({fields[label]}, {pattern}, {n}))" for n in (1, 2))
-    x, y = (first, second) if _LON_FIRST.search(label) else (second, first)
-    is_array = f"starts_with({fields[label]}, '[')"  # as GeoJSON writes it, longitude first
-    x, y = f"if({is_array}, {first}, {x})", f"if({is_array}, {second}, {y})"
-    return Candidate({label: fields[label]}, x, y)
+def _one_field(fields: Fields, label: str, samples: list[str]) -> Candidate:
+    """The order goes by the letters of the hemispheres, then by the label, then by the form."""
+    column = fields[label]
+    first, second, altitude = (_extracted(column, _PAIR, group) for group in (1, 2, 3))
+    # GeoJSON's square brackets and KML's three numbers both have the longitude first.
+    by_form = f"starts_with({column}, '[') OR ({altitude} <> '' AND {column} NOT LIKE 'geo:%')"
+    is_named = bool(_LAT_FIRST.search(label) or _LON_FIRST.search(label))
+    is_lon_first = f"""CASE WHEN regexp_matches({first}, '[EWO]') THEN true
+        WHEN regexp_matches({first}, '[NS]') THEN false
+        ELSE {bool(_LON_FIRST.search(label)) if is_named else by_form} END"""
+    x = f"coordinate(if({is_lon_first}, {first}, {second}))"
+    y = f"coordinate(if({is_lon_first}, {second}, {first}))"
+    is_bracketed = all(sample.endswith(")") for sample in samples)
+    order = Order.NAMED if is_named else Order.BRACKETED if is_bracketed else Order.USUAL
+    return Candidate({label: column}, x, y, order=order)
+
+
+def _extracted(column: str, pattern: str, group: int) -> str:
+    return f"regexp_extract({column}, {sql.literal(pattern)}, {group})"

@@ -36,9 +36,45 @@ def write_shapes(table: Table, projection: Projection | None, is_swapped: bool) 
     west, south, east, north = shapely.bounds(shapes).T
     is_on_earth = (west >= -180) & (east <= 180) & (south >= -90) & (north <= 90)
     keep = is_on_earth & (shapely.get_num_coordinates(shapes) > 1)
+    for at in np.flatnonzero(keep & (east - west > 180)):
+        shapes[at] = cut_at_antimeridian(shapes[at])
+    if (wide := keep & (east - west > 180)).any():
+        x, y = shapely.bounds(shapely.point_on_surface(shapes[wide]))[:, :2].T
+        _update(table, ordinals[wide], x=x.copy(), y=y.copy())
     texts = shapely.to_wkt(shapes[keep], rounding_precision=-1, output_dimension=2)
     _update(table, ordinals[keep], wkt=texts)
     _update(table, ordinals[~is_on_earth], x=west[~is_on_earth] * np.nan)
+
+
+def cut_at_antimeridian(shape: Any) -> Any:
+    """A line or an area that steps from 179° to -179° goes the short way, in two parts."""
+    import numpy as np
+    import shapely
+
+    parts, is_cut = [], False
+    for part in shapely.get_parts(shape):
+        lons = shapely.get_coordinates(part)[:, 0]
+        # One that runs from edge to edge of the map, as Antarctica does, means the long way.
+        if not len(lons) or np.ptp(lons) <= 180 or not 0 < np.ptp(lons % 360) < 180:
+            parts.append(part)
+            continue
+        whole = shapely.make_valid(shapely.transform(part, _counted_eastwards))
+        for west, shift in ((0, 0), (180, 360)):
+            half = shapely.intersection(whole, shapely.box(west, -90, west + 180, 90))
+            moved = shapely.transform(half, lambda xy: np.round(xy - (shift, 0), 10))  # noqa: B023
+            size = shapely.get_dimensions(part)
+            parts += [p for p in shapely.get_parts(moved) if shapely.get_dimensions(p) == size]
+        is_cut = True
+    if not is_cut:
+        return shape
+    joiners = {"Polygon": shapely.MultiPolygon, "LineString": shapely.MultiLineString}
+    kind, *others = {part.geom_type for part in parts}
+    return joiners.get("" if others else kind, shapely.GeometryCollection)(parts)
+
+
+def _counted_eastwards(points: Any) -> Any:
+    points[:, 0] %= 360
+    return points
 
 
 def _shapes(table: Table) -> tuple[Any, Any]:

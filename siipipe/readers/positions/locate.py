@@ -1,18 +1,22 @@
 """Works out each record's position in WGS84, from its geometry or its fields."""
 
+from math import dist
+
 import msgspec
 
 from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.positions import coordinates, geometries, projections
-from siipipe.readers.positions.coordinates import Candidate
-from siipipe.readers.positions.projections import ITALY, WORLD, Box, Projection, is_wgs84
+from siipipe.readers.positions.coordinates import Candidate, Order
+from siipipe.readers.positions.projections import WORLD, Box, Projection, is_wgs84
 from siipipe.readers.raw import RawReading
 from siipipe.table import Table, new_table
 
 _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
 _SAME_PLACE = 1e-3
+_TOWN_DEGREES = 1.5  # data this near to the workspace's town is plainly about it
+_MARGIN_DEGREES = 4
 _NOWHERE = "NULL::VARCHAR AS lon, NULL::VARCHAR AS lat, NULL::VARCHAR AS wkt"
 
 
@@ -43,13 +47,16 @@ def locate(raw: RawReading, options: ReadOptions) -> Positions:
     trial = _best(trials, options)
     crs = options.crs or trial.candidate.crs
     projection = projections.load_projection(crs) if crs and not is_wgs84(crs) else None
-    is_swapped = _may_be_swapped(trial, raw, options) and _is_swapped(trial.middle, projection)
+    evidence = _may_be_swapped(trial, raw, options) and _evidence_of_swap(
+        trial, trials, projection, options
+    )
+    is_swapped = bool(evidence)
     middle = (trial.middle[1], trial.middle[0]) if is_swapped else trial.middle
     if options.as_published and not projection and not WORLD.holds(*middle):
         # A model maps such numbers as they are, so they need no coordinate system.
         return Positions(nowhere, tables=[each.table for each in trials])
     if trial.usable:
-        _check_system(middle, projection)
+        _check_system(middle, projection, list(trial.candidate.fields))
     if is_swapped:
         raw.table.con.execute(f"UPDATE {trial.table} SET x = y, y = x")
     if projection:
@@ -59,20 +66,23 @@ def locate(raw: RawReading, options: ReadOptions) -> Positions:
     # A file often gives one position twice: as a pair, and as two fields.
     repeats = [other for other in trials if _same_place(other.middle, trial.middle)]
     return Positions(
-        _final_query(trial.table, projection.area if projection else WORLD, ITALY.holds(*middle)),
+        _final_query(trial.table, projection.area if projection else WORLD),
         tables=[each.table for each in trials],
         labels=[
             label for label in fields if any(label in each.candidate.fields for each in repeats)
         ],
-        warnings=["the file's axes were the wrong way round, and are swapped"] * bool(is_swapped),
+        warnings=[f"the file's axes were the wrong way round, and are swapped: {evidence}"]
+        * is_swapped,
     )
 
 
 def _trials(raw: RawReading, options: ReadOptions) -> list[_Trial]:
     table = raw.table
+    if "" in (options.lon, options.lat):
+        return []
     coordinates.define_macros(table.con)
     if options.lon is not None or options.lat is not None:
-        return [_try(table, coordinates.stated_candidate(table.fields, options))]
+        return [_try(table, coordinates.stated_candidate(table, options))]
     trials = []
     if raw.geometry:
         trials.append(_try(table, Candidate({}, geometry=raw.geometry, crs=raw.crs)))
@@ -140,15 +150,56 @@ def _may_be_swapped(trial: _Trial, raw: RawReading, options: ReadOptions) -> boo
     return bool(trial.candidate.fields) or raw.format == "GML"
 
 
-def _is_swapped(middle: tuple[float, float], projection: Projection | None) -> bool:
-    x, y = middle
-    if projection:
-        holds = projection.area.holds
-        return holds(*projection.to_degrees(y, x)) and not holds(*projection.to_degrees(x, y))
-    return ITALY.holds(y, x) or (WORLD.holds(y, x) and not WORLD.holds(x, y))
+def _evidence_of_swap(
+    trial: _Trial, trials: list[_Trial], projection: Projection | None, options: ReadOptions
+) -> str | None:
+    """Why the axes must be the other way round, if they must. A doubt is an error."""
+    x, y = trial.middle
+    as_given, swapped = (
+        projection.to_degrees(*at) if projection else at for at in ((x, y), (y, x))
+    )
+    area = projection.area if projection else WORLD
+    if not trial.usable or not area.holds(*swapped) or dist(as_given, swapped) < _SAME_PLACE:
+        return None
+    if not area.holds(*as_given):
+        return "as given, they are out of range"
+    if (town := options.town and options.town()) is not None:
+        near, far = sorted([dist(town, as_given), dist(town, swapped)])
+        if near < _TOWN_DEGREES and far > max(2 * near, _TOWN_DEGREES):
+            return (
+                "that puts the data in the register's town" if dist(town, swapped) == near else None
+            )
+    order = trial.candidate.order
+    mirrors = [other.candidate for other in trials if dist(other.middle, (y, x)) < _SAME_PLACE]
+    rival = max(mirrors, key=lambda candidate: candidate.order, default=None)
+    if rival and rival.order > order:
+        return f"{_names(rival)} says so"
+    if rival and rival.order == order:
+        raise _either_way(trial, as_given, swapped, f"{_names(rival)} has them the other way round")
+    if projection and projection.x_is_north and order == Order.X_AND_Y:
+        raise _either_way(trial, as_given, swapped, f"in {projection.name}, X is the northing")
+    return None
 
 
-def _check_system(middle: tuple[float, float], projection: Projection | None) -> None:
+def _either_way(
+    trial: _Trial, as_given: tuple[float, float], swapped: tuple[float, float], doubt: str
+) -> SiipipeError:
+    places = [f"latitude {lat:.4f}, longitude {lon:.4f}" for lon, lat in (as_given, swapped)]
+    message = f"both orders of the axes fit: {_names(trial.candidate)} put the data at {places[0]},"
+    advice = "Name the right fields in `lon` and `lat`."
+    if len(trial.candidate.fields) == 2:
+        x, y = trial.candidate.fields
+        advice = f'Set lon = "{x}" and lat = "{y}" for the first, or the reverse for the second.'
+    return SiipipeError(f"{message} but {doubt}, which gives {places[1]}. {advice}")
+
+
+def _names(candidate: Candidate) -> str:
+    return " and ".join(f"`{label}`" for label in candidate.fields) or "the geometries"
+
+
+def _check_system(
+    middle: tuple[float, float], projection: Projection | None, labels: list[str]
+) -> None:
     x, y = middle
     if projection is None:
         if WORLD.holds(x, y):
@@ -161,12 +212,14 @@ def _check_system(middle: tuple[float, float], projection: Projection | None) ->
     else:
         fault = f"do not fit the system {projection.name}"
     raise SiipipeError(
-        f"coordinates such as {x:.10g}, {y:.10g} {fault}. {projections.crs_advice(x, y)}"
+        f"coordinates such as {x:.10g}, {y:.10g} {fault}. {projections.crs_advice(x, y, labels)}"
     )
 
 
-def _final_query(table: Table, area: Box, is_in_italy: bool) -> str:
-    """Among Italian records, one with a zero, or with swapped or equal axes, is a mistake."""
+def _final_query(table: Table, area: Box) -> str:
+    """Far from the other records, one with a zero, or with swapped or equal axes, is a mistake."""
+    usual = _usual_area(table)
+    is_far = f"NOT {usual.holds_sql('x', 'y')}"
     return f"""
         SELECT
             if(position_problem IS NULL, {_plain_decimal("x")}, NULL) AS lon,
@@ -178,14 +231,25 @@ def _final_query(table: Table, area: Box, is_in_italy: bool) -> str:
                 WHEN (x IS NULL OR y IS NULL) AND unread <> ''
                     THEN 'its position `' || unread || '` cannot be read'
                 WHEN x IS NULL OR y IS NULL OR (x = 0 AND y = 0) THEN 'it has no position'
-                WHEN ({is_in_italy} AND x * y = 0) OR NOT {area.holds_sql("x", "y")}
+                WHEN ({is_far} AND x * y = 0) OR NOT {area.holds_sql("x", "y")}
                     THEN 'its position is out of range'
-                WHEN {is_in_italy} AND {ITALY.holds_sql("y", "x")}
+                WHEN {is_far} AND {usual.holds_sql("y", "x")}
                     THEN 'its longitude and latitude look swapped'
-                WHEN {is_in_italy} AND x = y THEN 'its longitude and latitude are the same'
+                WHEN {is_far} AND x = y THEN 'its longitude and latitude are the same'
             END AS position_problem
             FROM {table}
         )"""
+
+
+def _usual_area(table: Table) -> Box:
+    """Around the middle half of the records, with a wide margin."""
+    quartiles = "quantile_disc(x, [0.25, 0.75]), quantile_disc(y, [0.25, 0.75])"
+    query = f"SELECT {quartiles} FROM {table} WHERE {_USABLE}"
+    xs, ys = table.con.execute(query).fetchall()[0]
+    if xs is None:
+        return WORLD
+    margin = _MARGIN_DEGREES + 2 * max(xs[1] - xs[0], ys[1] - ys[0])
+    return Box(xs[0] - margin, ys[0] - margin, xs[1] + margin, ys[1] + margin)
 
 
 def _plain_decimal(number: str) -> str:

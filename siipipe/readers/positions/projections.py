@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from siipipe.errors import SiipipeError
+from siipipe.sql import identifier
 
 # About a centimetre, and far coarser than the last digits in which machines differ.
 _DECIMALS = 7
@@ -28,7 +29,7 @@ class Box(NamedTuple):
 
 
 WORLD = Box(-180, -90, 180, 90)
-ITALY = Box(6.5, 35.3, 18.7, 47.2)
+_ITALY = Box(6.5, 35.3, 18.7, 47.2)
 
 
 class Projection(msgspec.Struct, frozen=True):
@@ -36,6 +37,7 @@ class Projection(msgspec.Struct, frozen=True):
     area: Box  # where its results are believable
     is_in_metres: bool
     transformer: Any
+    x_is_north: bool  # as surveyors in Poland, Germany and Japan name the axes
 
     def to_degrees(self, x: Any, y: Any) -> tuple[Any, Any]:
         """Takes and gives numbers, or arrays of them."""
@@ -69,11 +71,12 @@ def load_projection(crs: str) -> Projection:
             min(use.east + _MARGIN_DEGREES, WORLD.east),
             min(use.north + _MARGIN_DEGREES, WORLD.north),
         )
-    return Projection(system.name, area, system.is_projected, transformer)
+    x_is_north = any(a.abbrev.upper() == "X" and a.direction == "north" for a in system.axis_info)
+    return Projection(system.name, area, system.is_projected, transformer, x_is_north)
 
 
-def crs_advice(x: float, y: float) -> str:
-    """What to set `crs` to, for data around this point."""
+def crs_advice(x: float, y: float, labels: list[str]) -> str:
+    """What to set `crs` to, for data around this point. `labels` name its fields."""
     if WORLD.holds(x, y):
         return 'They look like degrees: set crs = "EPSG:4326".'
     lines = []
@@ -83,12 +86,24 @@ def crs_advice(x: float, y: float) -> str:
         lines += [
             f"\n  EPSG:{code} ({projection.name}) puts the data at {lat:.4f} N, {lon:.4f} E"
             for lon, lat in places
-            if ITALY.holds(lon, lat)
+            if _ITALY.holds(lon, lat)
         ][:1]
     advice = "Set `crs` (or give --crs) to the EPSG code of the publisher's system."
-    if not lines and x == int(x) and y == int(y):
-        return (
-            f"{advice} If they are degrees whose decimal point a spreadsheet has lost"
-            " (`43.775.801`), tell the publisher."
-        )
-    return f"{advice} Likely ones:{''.join(lines)}" if lines else advice
+    advice += ' To load the records without positions, set lon = "" (or give --lon "").'
+    if not lines and x == int(x) and y == int(y) and len(labels) == 2:
+        return advice + _scaling_advice(x, y, labels)
+    return f"{advice} Likely systems:{''.join(lines)}" if lines else advice
+
+
+def _scaling_advice(x: float, y: float, labels: list[str]) -> str:
+    scale = next(10**power for power in range(309) if WORLD.holds(x / 10**power, y / 10**power))
+    fields = "".join(
+        f"\n  {axis}_degrees = '''try_cast(replace({identifier(label)}, '.', '') AS DOUBLE)"
+        f" / {scale}'''"
+        for axis, label in zip(("lon", "lat"), labels, strict=True)
+    )
+    return (
+        " If they are degrees that have lost their decimal point, which would put the data at"
+        f" latitude {y / scale:.4f}, longitude {x / scale:.4f}, end the process file with:"
+        f'\n  lon = "lon_degrees"\n  lat = "lat_degrees"\n  [fields]{fields}'
+    )

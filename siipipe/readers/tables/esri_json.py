@@ -12,6 +12,8 @@ _Ring = list[tuple[float, float]]
 _Names = dict[str, dict[str, Any]]  # for each field, the name of each code
 _LAST_EPSG_CODE = 32767
 _MAX_DATE_MS = 6e13  # 1,900 years either side of 1970
+_TYPES = {"String": "text", "Double": "decimal", "Single": "decimal", "Date": "dateTime"}
+_TYPES |= {"DateOnly": "date", "TimeOnly": "time", "TimestampOffset": "dateTime"}
 
 
 class _System(msgspec.Struct, rename="camel"):
@@ -91,6 +93,16 @@ class EsriLayer(msgspec.Struct, frozen=True):
         for name, names in self.names_by_type.get(kind, self.names_of_codes).items():
             if fields.get(name) is not None:
                 fields[name] = names.get(_code(fields[name])) or fields[name]
+
+
+def declared_types(about: dict[str, Any], of_values: dict[str, str]) -> dict[str, str]:
+    """Numbers go by the values, since a code may have given way to its name."""
+    types = dict(of_values)
+    for field in msgspec.convert(about.get("fields") or [], list[_Field]):
+        kind = _TYPES.get(field.type.removeprefix("esriFieldType"))
+        if kind and (kind == "decimal") == (field.name in of_values):
+            types[field.name] = kind
+    return types
 
 
 def describe(about: dict[str, Any]) -> EsriLayer:

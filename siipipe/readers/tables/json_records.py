@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,18 @@ from siipipe.errors import SiipipeError
 from siipipe.fetch.contract import Limits
 from siipipe.fetch.services.extent import USE_THE_SERVICE, json_extent
 from siipipe.readers.contract import ReadOptions
+from siipipe.readers.declared import types_of_values
 from siipipe.readers.layers import Layer
 from siipipe.readers.raw import (
     RawReading,
     check_width,
     clean,
     cut_short,
-    detect_encoding,
     raw_table,
     usable_labels,
 )
 from siipipe.readers.tables import esri_json
+from siipipe.readers.text import text_encoding
 from siipipe.sql import Connection
 from siipipe.table import Table
 
@@ -91,7 +93,7 @@ def _too_deep() -> SiipipeError:
 
 def _standard_json(data: bytes, encoding: str | None) -> bytes:
     """One value in UTF-8, from what exporters write: NaN for null, or an object to a line."""
-    data = data.decode(detect_encoding(data, encoding)).encode().strip()
+    data = data.decode(text_encoding(data, encoding)).encode().strip()
     if b"NaN" in data:
         data = re.sub(rb'("(?:[^"\\]|\\.)*+")|NaN', lambda found: found[1] or b"null", data)
     if re.match(rb"\{[^\n]*\}\s*\n\s*\{", data):
@@ -148,14 +150,17 @@ def _read(con: Connection, items: list[Raw], holder: dict[str, Raw], limits: Lim
         first = _OBJECT.decode(items[0]) if items and _opens(items[0], "{") else {}
         if "features" in holder and ("attributes" in first or "spatialReference" in about):
             layer = esri_json.describe(about)
-            table = _store(con, map(layer.record, items), limits, layer.field_names)
-            return RawReading(table, "ArcGIS JSON", "feature", _GEOMETRY, layer.crs)
+            table, types = _store(con, map(layer.record, items), limits, layer.field_names)
+            types = esri_json.declared_types(about, types)
+            return RawReading(
+                table, "ArcGIS JSON", "feature", _GEOMETRY, layer.crs, declared_types=types
+            )
         if "features" in holder or {"geometry", "properties"} <= first.keys():
             return _read_geojson(con, items, about, limits)
-        table = _store(con, _plain_records(items, about.get("fields"), limits), limits)
+        table, types = _store(con, _plain_records(items, about.get("fields"), limits), limits)
         is_socrata = ":sid" in table.fields
         generated = [label for label in table.fields if is_socrata and label.startswith(":")]
-        return RawReading(table, "JSON", "record", generated=generated)
+        return RawReading(table, "JSON", "record", generated=generated, declared_types=types)
 
 
 def _read_geojson(
@@ -175,7 +180,7 @@ def _read_geojson(
                 has_generated_ids |= bool(_EXPORTERS_ID.fullmatch(str(feature.id)))
             yield fields, None if feature.geometry == _NULL else str(feature.geometry, "utf-8")
 
-    table = _store(con, records(), limits)
+    table, types = _store(con, records(), limits)
     code = re.search(r"EPSG\D+(?:[\d.]+[:/])?(\d{4,6})", str(about.get("crs")), re.IGNORECASE)
     return RawReading(
         table,
@@ -185,6 +190,7 @@ def _read_geojson(
         crs=f"EPSG:{code[1]}" if code else None,
         title=about["name"] if isinstance(about.get("name"), str) else None,
         generated=["id"] if has_generated_ids else [],
+        declared_types=types,
     )
 
 
@@ -221,19 +227,26 @@ def _flattened(item: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[
 
 def _store(
     con: Connection, records: Iterable[_Record], limits: Limits, known: Iterable[str] = ()
-) -> Table:
-    """A column for every key that any record has."""
+) -> tuple[Table, dict[str, str]]:
+    """A column for every key that any record has; and those of numbers and of booleans."""
     keys = dict.fromkeys(known)
-    rows = []
+    rows, kinds = [], set()
     for ordinal, (fields, geometry) in enumerate(records, 1):
         if not fields.keys() <= keys.keys():
             keys |= dict.fromkeys(fields)
             check_width(len(keys), limits)
-        rows.append((ordinal, None, geometry, *map(_text, map(fields.get, keys))))
-    return raw_table(con, usable_labels(list(keys), limits), rows)
+        values = list(map(fields.get, keys))
+        kinds.add(tuple(map(type, values)))
+        rows.append(
+            (ordinal, None, geometry, *[clean(v) if type(v) is str else _text(v) for v in values])
+        )
+    labels = usable_labels(list(keys), limits)
+    types = types_of_values(labels, zip_longest(*kinds, fillvalue=type(None)))
+    # A string declares nothing, since JSON has no other way to write a date.
+    return raw_table(con, labels, rows), {
+        label: kind for label, kind in types.items() if kind != "text"
+    }
 
 
 def _text(value: Any) -> str | None:
-    if isinstance(value, str):
-        return clean(value)
     return None if value is None else msgspec.json.encode(value).decode()

@@ -20,6 +20,8 @@ def read_tidy_rows(
     """The raw table, if the file is UTF-8 and each line after the header is one whole row."""
     if any(mark in str(path) for mark in "*?["):  # DuckDB would take the name for a pattern
         return None
+    if (lines := _count_lines(path)) is None:
+        return None
     fields = numbered_fields(labels)
     names = fields.values()
     values = ", ".join(f"{_stripped(name)} AS {name}" for name in names)
@@ -32,7 +34,7 @@ def read_tidy_rows(
         table = new_table(con, f"SELECT {values} FROM {file}")
     except duckdb.Error:
         return None
-    if table.count() != _count_lines(path) - header_line:
+    if table.count() != lines - header_line:
         table.drop()
         return None
     con.execute(f"""
@@ -46,19 +48,18 @@ def read_tidy_rows(
 
 def _stripped(value: str) -> str:
     # DuckDB takes a quote after spaces for text, and the csv module for the value's start.
-    # Marks such as NUL are left to the row-by-row reader too, which removes them.
     return f"""CASE
-        WHEN contains({value}, chr(0)) THEN error('untidy')
         WHEN {value} >= '!' AND {value} < '~' AND {value}[-1] BETWEEN '!' AND '~' THEN {value}
         WHEN ltrim({value}, ' ') LIKE '"%' AND {value} LIKE ' %' THEN error('untidy')
-        WHEN contains({value}, chr(26)) OR contains({value}, chr(65279)) THEN error('untidy')
         ELSE nullif(trim({value}, {sql.literal(_SPACES)}), '') END"""
 
 
-def _count_lines(path: Path) -> int:
-    """As the csv module counts them: CR, LF and CRLF each end one."""
+def _count_lines(path: Path) -> int | None:
+    """CR, LF and CRLF each end one. None if there are marks that only the other reader removes."""
     count, last = 0, "\n"
-    with path.open(encoding="latin_1") as file:
+    with path.open(encoding="utf-8-sig") as file:
         while block := file.read(_BLOCK_BYTES):
+            if any(mark in block for mark in "\0\x1a\ufeff"):
+                return None
             count, last = count + block.count("\n"), block
     return count + (not last.endswith("\n"))

@@ -115,7 +115,7 @@ def test_gml_keeps_its_text_and_its_axis_order(tmp_path):
 def test_gml_with_its_axes_the_wrong_way_round(tmp_path):
     line = MEMBER.replace("Point", "LineString").replace("pos>", "posList>")
     line = line.replace("43.77 11.25", "11.25 43.77 11.26 43.78")
-    result = read_content(tmp_path, GML.format(line))
+    result = read_content(tmp_path, GML.format(line), town=lambda: (11.2, 43.8))
     assert result.shapes == ["LINESTRING (11.25 43.77, 11.26 43.78)"]
     assert "swapped" in result.reading.warnings[0]
 

@@ -1,6 +1,7 @@
 import pytest
 import shapely
 
+from siipipe.readers.kml.geometry import locate
 from tests.readers.kml.helpers import document, read_text
 
 
@@ -101,3 +102,15 @@ def test_a_position_from_fields(tmp_path):
     fields = "<description>X: 11,5\nY: 43,5</description>"
     record = record_of(tmp_path, fields, lon="x", lat="y")
     assert (record["lon"], record["lat"]) == ("11.5", "43.5")
+
+
+def test_a_fourth_number_is_a_measure():
+    assert locate([("POINT", 1)], ["-122.08,37.42,0,20"]) == ("-122.08", "37.42", None, None)
+    for text in ("11,25,43,77", "11.25,43.77,11.26,43.78"):
+        assert "not longitude,latitude pairs" in locate([("POINT", 1)], [text])[3]
+
+
+def test_an_area_across_the_antimeridian_has_its_point_there():
+    lon, _, wkt, _ = locate([("POLYGON", 1)], ["179,-17 -179,-17 -179,-16 179,-16"])
+    assert abs(float(lon)) > 179
+    assert wkt.startswith("MULTIPOLYGON")

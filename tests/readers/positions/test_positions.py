@@ -22,6 +22,8 @@ GAUSS_BOAGA_IN_DEGREES = pytest.approx((11.23602, 43.74998), abs=2e-5)
         "coordinata x;coordinata y",
         "POINT_X;POINT_Y",
         "Est;Nord",
+        "経度;緯度",
+        "Долгота;Широта",
     ],
 )
 def test_coordinate_labels(tmp_path, labels):
@@ -55,6 +57,13 @@ def test_coordinate_spellings(tmp_path, values):
         ("Location", "Via Po 3 (43.7725, 11.255)"),
         ("gps", "43°46'21\"N 11°15'18\"E"),
         ("the_geom", "POINT Z (11.255 43.7725 50)"),
+        ("gps", "11°15'18\"E 43°46'21\"N"),
+        ("gps", "11.255 E, 43.7725 N"),
+        ("gps", "N43.7725 E11.255"),
+        ("latlon", "[43.7725,11.255]"),
+        ("link", "geo:43.7725,11.255,50"),
+        ("punto", '{"lon": 11.255, "lat": 43.7725}'),
+        ("punto", "Lat: 43,7725 Long: 11,255"),
         ("WKT", "MULTIPOINT ((11.255 43.7725))"),
         ("geo", '{"type": "Point", "coordinates": [11.255, 43.7725]}'),
         ("geom", shapely.to_wkb(shapely.Point(11.255, 43.7725), hex=True)),
@@ -87,12 +96,84 @@ def test_other_numbers_are_no_position(tmp_path, text):
     assert (result.points[0], result.reading.positional) == ((None, None), [])
 
 
-def test_swapped_axes_are_put_right_unless_stated(tmp_path):
+def florence():
+    return 11.25, 43.77
+
+
+def test_swapped_axes_are_put_right_by_the_town_unless_stated(tmp_path):
     text = "X,Y\n43.7725,11.255\n"
-    result = read_content(tmp_path, text)
+    result = read_content(tmp_path, text, town=florence)
     assert result.points == [HERE]
     assert "swapped" in result.reading.warnings[0]
-    assert read_content(tmp_path, text, lon="x", lat="y").points == [HERE[::-1]]
+    assert read_content(tmp_path, text, lon="x", lat="y", town=florence).points == [HERE[::-1]]
+
+
+@pytest.mark.parametrize("town", [None, florence])
+def test_a_hospital_in_addis_ababa_stays_there(tmp_path, town):
+    result = read_content(tmp_path, "name,latitude,longitude\nA,9.02,38.75\n", town=town)
+    assert (result.points, result.reading.warnings) == ([("38.75", "9.02")], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("lat;lon\n139.57;35.63\n", ("139.57", "35.63")),
+        ("X;Y;dove\n43.7725;11.255;(43.7725, 11.255)\n", HERE),
+        ("X;Y;dove\n11.255;43.7725;11.255, 43.7725\n", HERE),
+        ("WKT_LAT_LNG;WKT\nPOINT(43.7725 11.255);POINT(11.255 43.7725)\n", HERE),
+    ],
+)
+def test_the_data_itself_can_settle_the_axes(tmp_path, text, point):
+    assert read_content(tmp_path, text).points == [point]
+
+
+def test_two_clear_positions_that_disagree_stop_the_reading(tmp_path):
+    text = "wkt;lon;lat\nPOINT (43.7725 11.255);11.255;43.7725\n"
+    with pytest.raises(SiipipeError, match="both orders of the axes fit"):
+        read_content(tmp_path, text)
+    assert read_content(tmp_path, text, lon="lon", lat="lat").points == [HERE]
+    assert read_content(tmp_path, text, lon="wkt", lat="wkt").points == [HERE[::-1]]
+    assert read_content(tmp_path, text, town=florence).points == [HERE]
+
+
+def test_a_system_whose_x_points_north_needs_the_town_or_the_fields(tmp_path):
+    text, warsaw = "X;Y\n486786.39;637231.09\n", pytest.approx((21.01, 52.23), abs=0.001)
+    with pytest.raises(SiipipeError, match=r'both orders.*52\.2300.*lon = "X" and lat = "Y"'):
+        read_content(tmp_path, text, crs="EPSG:2180")
+    assert read_content(tmp_path, text, crs="EPSG:2180", lon="Y", lat="X").degrees() == warsaw
+    assert (
+        read_content(tmp_path, text, crs="EPSG:2180", town=lambda: (21, 52.2)).degrees() == warsaw
+    )
+
+
+def test_a_stray_record_is_judged_by_the_others_in_any_country(tmp_path):
+    rows = ["2.35;48.85"] * 8 + ["48.85;2.35", "2.35;0", "48.85;48.85", "-61.53;16.24"]
+    points = read_content(tmp_path, "\n".join(["lon;lat", *rows])).points
+    assert points[8:] == [(None, None)] * 3 + [("-61.53", "16.24")]
+
+
+def test_a_process_may_do_without_positions(tmp_path):
+    result = read_content(tmp_path, GAUSS_BOAGA, lon="")
+    assert (result.points, result.problems) == ([(None, None)], [None])
+
+
+@pytest.mark.parametrize(
+    ("wkt", "size"),
+    [
+        ("POLYGON ((179 -17, -179 -17, -179 -16, 179 -16, 179 -17))", 2),
+        ("LINESTRING (179 -17, -179 -17)", 2),
+    ],
+)
+def test_a_shape_across_the_antimeridian_is_cut_there(tmp_path, wkt, size):
+    result = read_content(tmp_path, f"id;wkt\n1;{wkt}\n")
+    shape = shapely.from_wkt(result.shapes[0])
+    assert (len(shape.geoms), shape.area or shape.length) == (2, size)
+    assert abs(result.degrees()[0]) >= 179
+
+
+def test_a_shape_from_edge_to_edge_of_the_map_is_not_cut(tmp_path):
+    wkt = "POLYGON ((-180 -90, 180 -90, 180 -60, -180 -60, -180 -90))"
+    assert read_content(tmp_path, f"id;wkt\n1;{wkt}\n").shapes == [wkt]
 
 
 @pytest.mark.parametrize(

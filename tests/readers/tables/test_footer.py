@@ -106,3 +106,62 @@ def test_json_after_other_text_is_not_read_as_a_table(tmp_path, json):
 
 def test_a_first_column_of_json_is_a_field(tmp_path):
     assert names(read_content(tmp_path, 'Extra\tNome\n{"a": 1}\tP1\n')) == ["P1"]
+
+
+@pytest.mark.parametrize(
+    "row", ["Totale Benessere,,055999888,", "Totale Benessere,,3391234567,", "Totale Benessere,,,"]
+)
+@pytest.mark.parametrize("after", ["", "Bar Po,Via Po 9,055222,bar\n"])
+def test_a_name_that_starts_like_a_total_is_a_record(tmp_path, row, after):
+    rows = "".join(f"Bar {n},Via Po {n},05511{n},bar\n" for n in range(4))
+    result = read_content(tmp_path, f"Nome,Via,Telefono,Tipo\n{rows}{row}\n{after}")
+    assert (names(result)[4], result.reading.warnings) == ("Totale Benessere", [])
+
+
+@pytest.mark.parametrize(
+    "subtotal",
+    ["Totale;;60;;", "Subtotale;;7;;", "Totale Nord;;60;;", "Nord Total;;60;;", "Total;;60;;"],
+)
+def test_a_subtotal_between_records_is_left_out_and_reported(tmp_path, subtotal):
+    more = TABLE.removeprefix(HEADER).replace("P", "Q")
+    result = read_content(tmp_path, f"{TABLE}{subtotal}\n{more}{subtotal}\nTotale Italia;;120;;\n")
+    assert names(result) == [*NAMES, "Q1", "Q2", "Q3"]
+    assert [warning.split(" is ")[0] for warning in result.reading.warnings] == [
+        "line 5",
+        "line 9",
+        "line 10",
+    ]
+
+
+def test_a_subtotal_may_repeat_its_group(tmp_path):
+    text = "Zona;Nome;Via;Posti\nNord;A;Via Po;1\nNord;B;Via Po;2\nNord;Totale;;3\nSud;C;Via Po;4\n"
+    assert names(read_content(tmp_path, text)) == ["A", "B", "C"]
+
+
+def test_a_category_called_total_in_statistics_is_a_record(tmp_path):
+    rows = [
+        f"{town};{sex};{n}\n" for town in "AB" for sex, n in (("M", 1), ("F", 2), ("Totale", 3))
+    ]
+    assert len(read_content(tmp_path, "Comune;Sesso;Valore\n" + "".join(rows)).fields) == 6
+
+
+@pytest.mark.parametrize("comment", ["# by the city", "# by the city;;;;", "#note; in two; parts"])
+def test_comments_are_left_out_and_reported(tmp_path, comment):
+    result = read_content(tmp_path, f"{comment}\n" + TABLE.replace("P2;", f"{comment}\nP2;"))
+    assert (names(result), len(result.reading.warnings)) == (NAMES, 2)
+
+
+def test_a_hash_may_start_a_label_or_a_name(tmp_path):
+    result = read_content(tmp_path, "#;Nome;Via\n#1;A;Via Po\n# 2;B;Via Po\n")
+    assert [fields["#"] for fields in result.fields] == ["#1", "# 2"]
+
+
+def test_a_row_of_units_is_not_a_record(tmp_path):
+    result = read_content(tmp_path, "Nome;Pioggia;Sole\n;mm;ore\nA;1,5;3\nB;2;4\n")
+    assert names(result) == ["A", "B"]
+    assert result.reading.warnings == ["line 2 gives the columns' units, and is not a record"]
+
+
+def test_repeated_labels_take_their_headings(tmp_path):
+    result = read_content(tmp_path, ";2020;;2021;\nNome;M;F;M;F\nA;1;2;3;4\n")
+    assert result.reading.labels == ["Nome", "2020 M", "2020 F", "2021 M", "2021 F"]

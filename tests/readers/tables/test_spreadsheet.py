@@ -124,3 +124,34 @@ def test_an_ods_file_padded_to_the_end_of_the_sheet(tmp_path):
         book.writestr("content.xml", f'<table:table table:name="Dati">{rows}</table:table>')
     result = read(tmp_path / "download")
     assert (result.reading.format, result.points) == ("ODS", [("11.25", "43.77")])
+
+
+def test_an_ods_file_shows_merges_links_and_zeros(tmp_path):
+    def text(value, more=""):
+        opening = f'<table:table-cell office:value-type="string" {more}>'
+        return f"{opening}<text:p>{value}</text:p></table:table-cell>"
+
+    code = '<table:table-cell office:value-type="float" office:value="184">'
+    code += "<text:p>00184</text:p></table:table-cell>"
+    link = text('<text:a xlink:href="https://example.org/a">sito</text:a>')
+    covered = "<table:covered-table-cell/>"
+    rows = [
+        text("nome") + text("cap") + text("web"),
+        text("Centro storico", 'table:number-columns-spanned="3"') + covered * 2,
+        text("A", 'table:number-rows-spanned="2"') + code + link,
+        covered + code + text("no"),
+    ]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = " ".join(f'xmlns:{name}="urn:{name}"' for name in ("table", "office", "text", "xlink"))
+    with ZipFile(tmp_path / "download", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table {spaces} table:name="D">{table}</table:table>')
+    result = read(tmp_path / "download")
+    assert result.fields == [
+        {"nome": "A", "cap": "00184", "web": "sito", "web_url": "https://example.org/a"},
+        {"nome": "A", "cap": "00184", "web": "no"},
+    ]
+    assert result.reading.warnings == [
+        "row 2 is a heading or a note, and not a record: Centro storico"
+    ]
