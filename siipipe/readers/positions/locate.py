@@ -17,6 +17,7 @@ _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
 _SAME_PLACE = 1e-3
 _TOWN_DEGREES = 1.5  # data this near to the workspace's town is plainly about it
 _MARGIN_DEGREES = 4
+_SAMPLE_ROWS = 2000
 _NOWHERE = "NULL::VARCHAR AS lon, NULL::VARCHAR AS lat, NULL::VARCHAR AS wkt"
 
 
@@ -242,14 +243,14 @@ def _final_query(table: Table, area: Box) -> str:
 
 
 def _usual_area(table: Table) -> Box:
-    """Around the middle half of the records, with a wide margin."""
-    quartiles = "quantile_disc(x, [0.25, 0.75]), quantile_disc(y, [0.25, 0.75])"
-    query = f"SELECT {quartiles} FROM {table} WHERE {_USABLE}"
-    xs, ys = table.con.execute(query).fetchall()[0]
-    if xs is None:
+    """Around the nearer half of the records, with a wide margin."""
+    sample = f"rowid % {1 + table.count() // _SAMPLE_ROWS} = 0 AND {_USABLE} AND x <> y"
+    query = f"SELECT median(x), median(y), greatest(mad(x), mad(y)) FROM {table} WHERE {sample}"
+    x, y, spread = table.con.execute(query).fetchall()[0]
+    if x is None:
         return WORLD
-    margin = _MARGIN_DEGREES + 2 * max(xs[1] - xs[0], ys[1] - ys[0])
-    return Box(xs[0] - margin, ys[0] - margin, xs[1] + margin, ys[1] + margin)
+    margin = _MARGIN_DEGREES + 5 * spread
+    return Box(x - margin, y - margin, x + margin, y + margin)
 
 
 def _plain_decimal(number: str) -> str:

@@ -136,29 +136,34 @@ def _read_sheet(
 
 
 def _values(sheet: CalamineSheet, details: Details) -> Iterator[_Values]:
-    """A cell that is merged downwards gives its value to each of its rows."""
     if sheet.start is None:
-        return
-    left = sheet.start[1]
+        return iter([])
+    rows: Iterator[_Values] = enumerate(sheet.iter_rows(empty_as_none=True), 1)
+    if details.shown or details.merges:
+        return _as_shown(rows, details, sheet.start[1], sheet.width)
+    return rows
+
+
+def _as_shown(
+    rows: Iterable[_Values], details: Details, left: int, width: int
+) -> Iterator[_Values]:
+    """A cell that is merged downwards gives its value to each of its rows."""
     shown, merged_to = defaultdict(list), defaultdict(list)
     for (row, column), text in details.shown.items():
-        shown[row].append((column - left, text))
+        shown[row + 1].append((column - left, text))
     for (row, column), (last, _) in details.merges:
-        if last > row and 0 <= column - left < sheet.width:
-            merged_to[row].append((column - left, last))
+        if last > row and 0 <= column - left < width:
+            merged_to[row + 1].append((column - left, last + 1))
     running: list[tuple[int, int, Any]] = []
-    rows = sheet.iter_rows(empty_as_none=True)
-    if not shown and not merged_to:
-        yield from enumerate(rows, 1)
-    for row, values in enumerate(rows):
-        for column, text in shown.get(row, ()):
+    for number, values in rows:
+        for column, text in shown.get(number, ()):
             values[column] = text
-        if running := [each for each in running if each[1] >= row]:
-            for column, _, value in running if values.count(None) < len(values) else ():
+        running = [each for each in running if each[1] >= number]
+        if values.count(None) < len(values):  # or else the merge only makes a record taller
+            for column, _, value in running:
                 values[column] = value
-        if row in merged_to:
-            running += [(column, last, values[column]) for column, last in merged_to[row]]
-        yield row + 1, values
+        running += [(column, last, values[column]) for column, last in merged_to.get(number, ())]
+        yield number, values
 
 
 def _texts(rows: Iterable[_Values], kinds: _Kinds) -> Iterator[Row]:
