@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     import duckdb
     import rdflib
 
+    from siipipe.fetch.catalog import Listed
     from siipipe.graphs.folder import FolderReport
     from siipipe.operations.reading.status import Status
     from siipipe.operations.setup.add import Draft
+    from siipipe.operations.setup.catalog import Addition
     from siipipe.operations.setup.doctor import Finding
     from siipipe.operations.setup.preview import Preview
     from siipipe.operations.streets.review import Choice, Doubt
@@ -65,6 +67,24 @@ class Workspace:
         from siipipe.operations.setup.takeover import take_over
 
         return list(take_over(self.folder, str(export)))
+
+    @staticmethod
+    def catalog(
+        portal: str | Path, *words: str, headers: dict[str, str] | None = None
+    ) -> list[Listed]:
+        """The datasets of a portal or a DCAT file that have all of `words`. Needs no workspace."""
+        from siipipe.fetch.catalog import list_datasets
+        from siipipe.fetch.contract import Limits
+
+        return list_datasets(str(portal), words, base=Path.cwd(), limits=Limits(), headers=headers)
+
+    def add_from_catalog(
+        self, datasets: Iterable[Listed], headers: dict[str, str] | None = None
+    ) -> Iterator[Addition]:
+        """Write a process for each dataset that has none, as it is iterated. Failures are items."""
+        from siipipe.operations.setup.catalog import add_datasets
+
+        return add_datasets(self.folder, datasets, headers or {})
 
     def preview(self, name: str, records: int = 3) -> Preview:
         """A few records' triples under today's model and settings. Nothing is written."""

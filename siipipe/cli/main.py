@@ -7,6 +7,7 @@ import sys
 import typer
 
 from siipipe.cli import control, history, inspect, reports, running, setup, streets
+from siipipe.cli.catalog import catalog
 from siipipe.cli.map import map_command
 from siipipe.cli.serve import serve
 from siipipe.errors import SiipipeError, explained
@@ -25,6 +26,7 @@ for command in (
     setup.init,
     inspect.inspect,
     setup.add,
+    catalog,
     setup.preview,
     running.run,
     reports.status,

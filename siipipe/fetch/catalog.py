@@ -1,5 +1,6 @@
 """Lists the datasets of a portal or of a DCAT file, each with the `source` that stands for it."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -12,7 +13,7 @@ import msgspec
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.fetch.contract import Limits
 from siipipe.fetch.download import failures_without_secrets, local_path
-from siipipe.fetch.http.addresses import Secrets, is_web_address, resolved
+from siipipe.fetch.http.addresses import Secrets, is_web_address, origin, resolved
 from siipipe.fetch.http.client import Client
 from siipipe.fetch.http.error_replies import Refused
 from siipipe.fetch.portals import ckan, dcat, ogc_api, opendatasoft
@@ -37,6 +38,7 @@ class Listed(msgspec.Struct, frozen=True):
     about: dict[str, str]
     source: str | None = None
     problem: str | None = None
+    is_on_portal: bool = False  # the source has the catalogue's own scheme, host and port
 
 
 def list_datasets(
@@ -83,21 +85,24 @@ def _datasets_at(client: Client, words: list[str]) -> list[Dataset]:
 
 def _mentions(dataset: Dataset, words: Sequence[str]) -> bool:
     facts = (dataset.about.get(name, "") for name in ("title", "description", "publisher"))
-    said = _folded(" ".join([dataset.name, *facts, *dataset.keywords]))
-    return all(_folded(word) in said for word in words)
+    said = folded(" ".join([dataset.name, *facts, *dataset.keywords]))
+    return all(folded(word) in said for word in words)
 
 
-def _folded(words: str) -> str:
+def folded(words: str) -> str:
+    """In lower case, and without accents."""
     letters = unicodedata.normalize("NFKD", words.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
 
 
 def _listed(dataset: Dataset, client: Client | None, secrets: Secrets) -> Listed:
-    about, source, problem = dataset.about, None, None
+    about, source, problem, is_on_portal = dataset.about, None, None, False
     try:
         file = _arcgis_layer(dataset) or choose(dataset.resources, lambda one: one.address)
         about = dataset.about_file(file)
-        source = secrets.hide(dataset.page or _reachable(file.address, client))
+        address = dataset.page or _reachable(file.address, client)
+        source = secrets.hide(address)
+        is_on_portal = client is not None and origin(address) == origin(client.address)
     except SiipipeError as error:
         problem = secrets.hide_in_message(str(error))
     formats = (one.format or one.stated_format.lower() for one in dataset.resources)
@@ -108,6 +113,7 @@ def _listed(dataset: Dataset, client: Client | None, secrets: Secrets) -> Listed
         secrets.hide_in_facts(about),
         source,
         problem,
+        is_on_portal,
     )
 
 

@@ -99,3 +99,15 @@ def test_pygeoapi(tmp_path, town, ending):
 def test_a_filter_is_kept(tmp_path):
     source = f"{running('pygeoapi').url}/collections/paris/items?f=csv&code=A7"
     assert [one["code"] for one in download(source, tmp_path).fields] == ["A7"]
+
+
+def test_the_catalogue_of_pygeoapi_is_added_and_run(city):
+    site = running("pygeoapi").url
+    listed = city.ok("catalog", site, "cafes", "--json").json
+    assert [one["title"] for one in listed] == [f"Cafés of {town.title()}" for town in TOWNS]
+    assert listed[0]["about"]["licence"] == "https://creativecommons.org/licenses/by/4.0/"
+    city.ok("catalog", site, "--add")
+    city.ok("run", "--all")
+    assert {
+        one["process"]: one["records"] for one in city.ok("status", "--json").json
+    } == dict.fromkeys(TOWNS, COUNT)
