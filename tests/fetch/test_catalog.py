@@ -38,6 +38,14 @@ def test_a_ckan_is_listed_page_by_page(portal, catalog, path):
     assert listed[0].about["licence"] == CC_BY
 
 
+def test_a_ckan_page_keeps_its_search(portal, catalog):
+    publish_ckan(portal, [package("musei")])
+    catalog(portal.url("/organization/comune?q=arte&tags=a b&page=3"), "d'oro")
+    sent = portal.requests[-1].query
+    assert (sent["q"], sent["fq"]) == ("arte d oro", 'tags:"a b" AND organization:"comune"')
+    assert "page" not in sent
+
+
 def test_every_word_must_be_there(portal, catalog):
     tagged = package("b", notes="I caffè storici", tags=[{"name": "Turismo"}])
     publish_ckan(portal, [package("caffe"), tagged, package("c", {"format": "PDF"})])

@@ -87,6 +87,7 @@ def test_a_page_saved_to_disk_is_refused(tmp_path, form):
         {"totalCount": "25"},
         {"meta": {"pagination": {"total": 25}}},
         {"has_more": True},
+        {"count": SIZE, "next_page": 2},
         {"next_cursor": "abc"},
         {"page": 1, "total_pages": 3},
     ],
@@ -100,6 +101,21 @@ def test_a_part_with_no_way_on_is_refused(portal, fetch, tmp_path, said, name):
         read(tmp_path / "a.json")
 
 
+def test_a_last_page_is_not_the_whole(portal, fetch):
+    def respond(request):
+        if "page" not in request.query:
+            return Answer(json.dumps({"items": ROWS[:20], "next": "?page=2"}))
+        return Answer(json.dumps({"items": ROWS[20:], "next": None, "previous": "?page=1"}))
+
+    assert read(fetch(portal.route("/a", respond) + "?page=2").path).fields == ROWS
+
+
+def test_a_count_of_one_page_does_not_excuse_a_missing_next_one(portal, fetch):
+    body = json.dumps({"count": SIZE, "items": ROWS[:SIZE], "next": "/gone"})
+    with pytest.raises(SiipipeError, match="after 10 records"):
+        fetch(portal.publish("/a", body))
+
+
 def test_a_total_in_a_header_counts(portal, fetch):
     with pytest.raises(SiipipeError, match="10 of 25"):
         fetch(portal.publish("/a", json.dumps(ROWS[:SIZE]), headers={"X-Total-Count": "25"}))
@@ -111,7 +127,7 @@ def test_a_total_in_a_header_counts(portal, fetch):
         {"total": 25, "data": ROWS},
         {"data": [{"total": 900, "next": "/a"}], "statistics": {"total": 900}},
         {"total": 30, "musei": ROWS, "teatri": ROWS[:5]},
-        {"count": 25, "next": "/gone", "results": ROWS},
+        {"total": 25, "next": "/gone", "results": ROWS},
         {"remark": "An error in row 3 was mended", "data": ROWS},
     ],
 )

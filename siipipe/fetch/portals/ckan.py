@@ -12,7 +12,7 @@ from siipipe.fetch.http.file_names import has_data_extension
 from siipipe.fetch.portals import datasets
 from siipipe.fetch.portals.datasets import Dataset, Resource, member, objects, text
 from siipipe.fetch.services.pages import without_repeats
-from siipipe.fetch.services.walking import ask, by_offset
+from siipipe.fetch.services.walking import ask, by_offset, get_page
 
 _LANGUAGE = r"(/[a-z]{2}(?:_\w+)?)?"
 _PAGE = re.compile(rf"(.*?){_LANGUAGE}/dataset/([^/]+)(?:/resource/([^/]+))?/?")
@@ -22,6 +22,7 @@ _SITE = re.compile(
 )
 # dati.gov.it shows its datasets on pages of its own, and keeps its CKAN under /opendata.
 _ITALIAN_PAGE, _ITALIAN_ROOT = "/view-dataset/dataset", "/opendata"
+_FACETS = ("organization", "groups", "tags", "res_format", "license_id")
 _PAGE_SIZE = 500
 
 
@@ -42,20 +43,36 @@ def file_at(client: Client, address: str) -> tuple[Resource, dict[str, str]] | N
 def list_datasets(client: Client, address: str, words: list[str]) -> list[Dataset] | None:
     site = _SITE.fullmatch(urlsplit(address).path)
     assert site, "every part of the pattern is optional"
-    query: dict[str, str | int | None] = {"q": " ".join(words) or None, "sort": "name asc"}
-    if owner := site[3] or parameters(address).get("organization"):
-        query |= {"fq": f'organization:"{owner}"', "organization": None}
     for root in dict.fromkeys([site[1], site[1] + (site[2] or ""), site[1] + _ITALIAN_ROOT]):
-        search = with_parameters(with_path(address, f"{root}/api/3/action/package_search"), query)
+        search = with_path(address.partition("?")[0], f"{root}/api/3/action/package_search")
         match ask(client, with_parameters(search, {"rows": 0})):
-            case {"result": {"count": int(total)}}:
-                pages = by_offset(
-                    client, with_parameters(search, {"rows": _PAGE_SIZE}), "start", total
-                )
-                records = (one for page in without_repeats(pages, True) for one in page.records)
-                listed = objects([msgspec.json.decode(record) for record in records])
+            case {"result": {"count": int()}}:
+                query = _query(parameters(address), words, site[3])
+                listed = _packages(client, with_parameters(search, query))
                 return [_dataset(one, address, root) for one in listed]
     return None
+
+
+def _query(given: dict[str, str], words: list[str], owner: str | None) -> dict[str, str | None]:
+    """The search and the facets of the page whose address was given still hold."""
+    facets = {name: given[name] for name in _FACETS if name in given}
+    facets |= {"organization": owner} if owner else {}
+    plain_words = re.findall(r"\w+", " ".join(words))  # punctuation is syntax to Solr
+    return {
+        "q": " ".join([given.get("q", ""), *plain_words]).strip() or None,
+        "fq": " AND ".join(f'{name}:"{value}"' for name, value in facets.items()) or None,
+        "sort": "name asc",
+        "rows": str(_PAGE_SIZE),
+    }
+
+
+def _packages(client: Client, search: str) -> list[dict[str, Any]]:
+    first = get_page(client, search)
+    pages = by_offset(client, search, "start", first.extent.total, first)
+    records = (
+        one for page in without_repeats(pages, may_be_identical=True) for one in page.records
+    )
+    return objects([msgspec.json.decode(record) for record in records])
 
 
 def _dataset_named(address: str) -> tuple[list[str], str, str | None]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Raw
+from msgspec.structs import replace
 
 from siipipe.errors import SiipipeError, TemporaryError
 
@@ -22,10 +23,12 @@ _LISTS = ("features", "data", "items", "results", "records", "value", "rows", "e
 _PAGE_COUNTS = ("totalpages", "pagecount", "lastpage", "pages")
 _MORE = ("exceededtransferlimit", "recordstruncated", "hasmore", "hasnext", "hasnextpage")
 _NEXT = re.compile(r"next(?:page)?(?:link|url|uri|cursor|token)?")
+_PREVIOUS = re.compile(r"prev(?:ious)?(?:page)?(?:link|url|uri)?")
+_ADDRESS = re.compile(r"https?://|[/?]|[\w./-]+\?")
 _NOTES = {"meta", "metadata", "pagination", "paging", "page", "pageinfo", "info", "links"}
 _NOTES |= {"view", "properties"}
 _ABOUT_ONE_PAGE = {*_TOTALS, *_PAGE_COUNTS, *_MORE, *_NOTES, "numberreturned", "numberoffeatures"}
-_ABOUT_ONE_PAGE |= {"previous", "timestamp", "bbox"}
+_ABOUT_ONE_PAGE |= {"timestamp", "bbox"}
 _REMARKS = ("remark", "totalwasestimated")
 _MAX_WRAPPERS = 3  # as in {"result": {"records": [...]}}
 _MAX_NOTE_BYTES = 1 << 16
@@ -37,6 +40,7 @@ class Extent(msgspec.Struct, frozen=True):
     total: int | None = None  # of all pages
     next_address: str | None = None
     has_more: bool = False  # said outright. Some servers link to a next page from the last, too.
+    has_earlier: bool = False
     failure: str | None = None
 
     def is_part(self, count: int) -> bool:
@@ -57,7 +61,8 @@ class Extent(msgspec.Struct, frozen=True):
 
 
 def is_about_one_page(name: str) -> bool:
-    return _plain(name) in _ABOUT_ONE_PAGE or bool(_NEXT.fullmatch(_plain(name)))
+    name = _plain(name)
+    return name in _ABOUT_ONE_PAGE or bool(_NEXT.fullmatch(name) or _PREVIOUS.fullmatch(name))
 
 
 def gml_extent(attributes: Mapping[str, str]) -> Extent:
@@ -72,22 +77,26 @@ def json_extent(top: Members) -> tuple[Raw | None, Extent]:
         return None, Extent()
     name, records, holders = min(lists, key=lambda found: (_rank(found[0]), -len(found[1])))
     said = dict(fact for holder in holders for fact in _facts(_small_members(holder)))
-    totals = (_number(said.get(name)) for name in _TOTALS)
-    total = next((total for total in totals if total is not None), None)
-    onward = [value for name, value in said.items() if value and _NEXT.fullmatch(name)]
-    address = next(
-        (one for one in onward if re.match(r"https?://|[/?]|[\w./-]+\?", str(one))), None
-    )
     # Beside several lists that are named after their subjects, a total may be their sum.
-    if said.get("totalwasestimated") is True or (len(lists) > 1 and name not in _LISTS):
-        total = None
-    has_more = any(said.get(name) is True for name in _MORE)
-    if total is None and not address:
-        # A cursor or a number of pages says that there is more, but not where it is.
-        has_more |= bool(onward) or any((_number(said.get(n)) or 0) > 1 for n in _PAGE_COUNTS)
+    has_total = said.get("totalwasestimated") is not True and (len(lists) == 1 or name in _LISTS)
+    extent = _extent(said, has_total)
     # Overpass sends what it had found when it ran out of time or memory, and then a remark.
     remark = str(said.get("remark")) if "elements" in top else ""
-    return records, Extent(total, address, has_more, remark if "error" in remark.lower() else None)
+    return records, replace(extent, failure=remark) if "error" in remark.lower() else extent
+
+
+def _extent(said: dict[str, Any], has_total: bool) -> Extent:
+    totals = [name for name in _TOTALS if has_total and _number(said.get(name)) is not None]
+    onward = [str(value) for name, value in said.items() if value and _NEXT.fullmatch(name)]
+    address = next(filter(_ADDRESS.match, onward), None)
+    has_more = any(said.get(name) is True for name in _MORE)
+    if totals == ["count"]:  # it may count only this page
+        has_more |= bool(onward)
+    elif not (totals or address):
+        # A cursor or a number of pages says that there is more, but not where it is.
+        has_more |= bool(onward) or any((_number(said.get(n)) or 0) > 1 for n in _PAGE_COUNTS)
+    has_earlier = any(value and _PREVIOUS.fullmatch(name) for name, value in said.items())
+    return Extent(_number(said[totals[0]]) if totals else None, address, has_more, has_earlier)
 
 
 def _lists(
@@ -125,7 +134,7 @@ def _facts(members: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             links.sort(
                 key=lambda link: "json" in str(link.get("type")) and "ld+" not in link["type"]
             )
-            yield from (("next", link.get("href")) for link in links if link.get("rel") == "next")
+            yield from ((str(link.get("rel")), link.get("href")) for link in links)
         elif not isinstance(value, dict):
             yield name, value
         elif name in _NOTES:

@@ -35,17 +35,17 @@ def get_page(client: Client, address: str) -> Page:
 
 def _with_headers(reply: Reply, page: Page) -> Page:
     """With the address of the next page in full, whether the body or the `Link` header gives it."""
-    onward = _next_in_header(reply) or page.extent.next_address
-    total = page.extent.total
-    if total is None and (stated := reply.headers.get("x-total-count", "")).isdecimal():
-        total = int(stated)
-    address = resolved(reply.address, onward) if onward else None
-    return replace(page, extent=replace(page.extent, total=total, next_address=address))
+    links, extent = _header_links(reply), page.extent
+    if extent.total is None and (stated := reply.headers.get("x-total-count", "")).isdecimal():
+        extent = replace(extent, total=int(stated))
+    if onward := links.get("next") or extent.next_address:
+        extent = replace(extent, next_address=resolved(reply.address, onward))
+    return replace(page, extent=replace(extent, has_earlier=extent.has_earlier or "prev" in links))
 
 
-def _next_in_header(reply: Reply) -> str | None:
+def _header_links(reply: Reply) -> dict[str, str]:
     links = parse_header_links(reply.headers.get("link", ""))
-    return next((link["url"] for link in links if "next" in link.get("rel", "").split()), None)
+    return {rel: link["url"] for link in links for rel in link.get("rel", "").lower().split()}
 
 
 def ask(client: Client, address: str, read: Callable[[Path], Any] = read_json) -> Any:
@@ -79,7 +79,7 @@ def by_next_link(client: Client, page: Page) -> Iterator[Page]:
             replace(page.extent, total=total).refuse_part(count)
             return
         # Some services link onward for ever, and some to a page that they then refuse.
-        is_complete = total is not None and count >= total
+        is_complete = total is not None and count >= total and not page.extent.has_more
         if empty_pages >= (1 if is_complete else _MAX_EMPTY_PAGES):
             return
         try:
@@ -108,16 +108,17 @@ def whole_of_any_service(client: Client, reply: Reply, name: str) -> NamedFile |
     """For an address of no known service. None if the reply does not say that it is a part."""
     if (page := _stated_page(reply)) is None:
         return None
-    is_part = page.extent.is_part(len(page.records)) or page.extent.failure
-    if not (is_part or page.extent.next_address):
+    extent, positions = page.extent, dict.fromkeys(parameters(reply.address).keys() & _POSITIONS)
+    is_part = extent.is_part(len(page.records)) or (extent.has_earlier and positions)
+    if not (is_part or extent.next_address or extent.failure):
         return None
-    if positions := dict.fromkeys(parameters(reply.address).keys() & _POSITIONS):
+    if positions:
         page = get_page(client, with_parameters(reply.address, positions))
     return follow(client, page, name)
 
 
 def _stated_page(reply: Reply) -> Page | None:
-    if _next_in_header(reply) or "x-total-count" in reply.headers:
+    if _header_links(reply).keys() & {"next", "prev"} or "x-total-count" in reply.headers:
         return _with_headers(reply, read_page(reply.path))
     kind, head = extension_of_bytes(reply.path), head_of(reply.path)
     is_object = kind.endswith("json") and head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")

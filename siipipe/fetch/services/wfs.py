@@ -98,7 +98,7 @@ def _is_all(client: Client, address: str, first: Page) -> bool:
         return not (count or first.extent.total)
     try:
         after = get_page(client, with_parameters(address, {"startIndex": count}))
-        if after.records and after.records != first.records:
+        if after.records and _content(after) != _content(first):
             return False
         if not after.records:
             return (_hits(client, address) or 0) <= count
@@ -108,6 +108,11 @@ def _is_all(client: Client, address: str, first: Page) -> bool:
     except SiipipeError:
         pass  # it cannot page, so its own figures must decide
     return not _may_be_capped(client, address, first)
+
+
+def _content(page: Page) -> bytes:
+    """Without the ids that GeoServer makes up anew for each reply."""
+    return re.sub(rb"fid-[\w-]+", b"", b"".join(page.records))
 
 
 def _may_be_capped(client: Client, address: str, first: Page) -> bool:
@@ -128,7 +133,8 @@ def _all_pages(client: Client, address: str) -> Iterator[Page]:
     except Refused as error:
         raise SiipipeError(
             f"the service may hold more records than it sends at once, but {error} It may also "
-            "help to put `version=2.0.0`, and `sortBy=` with a unique field, in the address."
+            "help to put `version=2.0.0`, and `sortBy=` with a unique field, in the address, "
+            "and to take `outputFormat` out."
         ) from None
 
 
