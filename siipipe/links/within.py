@@ -7,9 +7,9 @@ touch the border.
 import numpy as np
 import shapely
 
-from siipipe import sql
-from siipipe.links.geometry import Shapes, shapes_of
-from siipipe.table import Table, new_table, table_of_arrays
+from siipipe.links.arrays import Array, arrays_of, table_of_arrays
+from siipipe.links.geometry import shapes_of
+from siipipe.table import Table, new_table
 
 
 def find_within(records: Table, areas: Table) -> Table:
@@ -17,7 +17,7 @@ def find_within(records: Table, areas: Table) -> Table:
     con = records.con
     inner = new_table(con, f"SELECT key, lon, lat, wkt FROM {records} WHERE lon IS NOT NULL")
     outer = new_table(con, f"SELECT key, wkt FROM {areas} WHERE contains(wkt, 'POLYGON')")
-    points = sql.arrays(con, f"SELECT rowid, lon, lat FROM {inner} WHERE wkt IS NULL")
+    points = arrays_of(con, f"SELECT rowid, lon, lat FROM {inner} WHERE wkt IS NULL")
     shape_rows, shapes = _shapes(inner)
     area_rows, polygons = _shapes(outer)
     # The areas ask, and the records are indexed: shapely then prepares each area once.
@@ -28,10 +28,11 @@ def find_within(records: Table, areas: Table) -> Table:
     return new_table(
         con,
         f"""SELECT record.key, holder.key AS target FROM {found}
-        JOIN {inner} AS record ON record.rowid = held JOIN {outer} AS holder ON holder.rowid = area""",
+        JOIN {inner} AS record ON record.rowid = held
+        JOIN {outer} AS holder ON holder.rowid = area""",
     )
 
 
-def _shapes(table: Table) -> tuple[Shapes, Shapes]:
-    found = sql.arrays(table.con, f"SELECT rowid, wkt FROM {table} WHERE wkt IS NOT NULL")
+def _shapes(table: Table) -> tuple[Array, Array]:
+    found = arrays_of(table.con, f"SELECT rowid, wkt FROM {table} WHERE wkt IS NOT NULL")
     return found["rowid"], shapes_of(found["wkt"])

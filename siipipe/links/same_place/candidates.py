@@ -27,7 +27,8 @@ def clues_sql(places: Table | str, weights: Table) -> str:
             WHERE letters <> '' AND lon IS NOT NULL
             UNION ALL SELECT {columns}, hash(left(letters, 2), 2), 120 FROM {places}
             WHERE letters <> '' AND lon IS NOT NULL
-            UNION ALL SELECT {columns}, 0::UBIGINT, {NEXT_DOOR_M} FROM {places} WHERE lon IS NOT NULL)"""
+            UNION ALL SELECT {columns}, 0::UBIGINT, {NEXT_DOOR_M} FROM {places}
+            WHERE lon IS NOT NULL)"""
 
 
 def crowded_blocks(clues: Table) -> Table:
@@ -41,7 +42,7 @@ def nearby_pairs_sql(some: str, others: str) -> str:
         SELECT DISTINCT one.id AS one, other.id AS other
         FROM (
             SELECT id, side, lon, lat, reach, {_block("east", "north")} AS block
-            FROM ({some}), (VALUES (-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)) t(east, north)
+            FROM ({some}), (VALUES (-0.5), (0.5)) AS x(east), (VALUES (-0.5), (0.5)) AS y(north)
         ) AS one JOIN ({others}) AS other ON one.block = other.block AND one.side = 1 - other.side
         WHERE {distance_sql("one.lon", "one.lat", "other.lon", "other.lat")} <= one.reach"""
 

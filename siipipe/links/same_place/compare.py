@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from siipipe import sql
+from siipipe.links.arrays import arrays_of, table_of_arrays
 from siipipe.links.same_place import candidates
 from siipipe.links.same_place.evidence import evidence_sql
 from siipipe.links.same_place.memory import Memory
 from siipipe.links.same_place.places import describe, word_weights
 from siipipe.links.same_place.scoring import HOPELESS, Network, score_alone
-from siipipe.table import Table, new_table, new_view, table_of_arrays
+from siipipe.table import Table, new_table, new_view
 
 _PAIRS_AT_ONCE = 100_000  # bounds the memory
 # What the second network and the reasons need of the evidence.
@@ -94,7 +94,7 @@ def _scored(pairs: Table, places: Table, weights: Table, network: Network) -> li
     tables = []
     for batch in range(batches):
         some = new_view(con, f"FROM {pairs} WHERE a % {batches} = {batch}")
-        found = sql.arrays(con, evidence_sql(some, places, weights))
+        found = arrays_of(con, evidence_sql(some, places, weights))
         scores = score_alone(found, network)
         hopeful = np.flatnonzero(scores > HOPELESS)
         kept = {name: found[name][hopeful] for name in _KEPT}

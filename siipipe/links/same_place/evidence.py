@@ -59,12 +59,11 @@ def evidence_sql(pairs: Table, places: Table, weights: Table) -> str:
             SELECT pair.a, pair.b, x.words AS x_words, y.words AS y_words,
                 x.letters AS x_letters, y.letters AS y_letters,
                 list_concat(x.street, y.street) AS streets,
-                (x.letters <> '' AND coalesce(x_name.weight, {RAREST}) > {_KIND_OF_THING})::INTEGER
-                    + (y.letters <> '' AND coalesce(y_name.weight, {RAREST}) > {_KIND_OF_THING})::INTEGER
-                    AS names,
+                {_has_name("x")} + {_has_name("y")} AS names,
                 x.letters = y.letters AS same_letters,
                 x.main_part = y.main_part AS same_main_part,
-                starts_with(x.letters, y.letters) OR starts_with(y.letters, x.letters) AS same_start,
+                starts_with(x.letters, y.letters) OR starts_with(y.letters, x.letters)
+                    AS same_start,
                 ends_with(x.letters, y.letters) OR ends_with(y.letters, x.letters) AS same_end,
                 jaro_winkler_similarity(
                     least(x.letters, y.letters), greatest(x.letters, y.letters)) AS spelling,
@@ -87,6 +86,11 @@ def evidence_sql(pairs: Table, places: Table, weights: Table) -> str:
             FROM sides
             JOIN ({_cover_sql("x", "y", weights)}) AS x USING (a, b)
             JOIN ({_cover_sql("y", "x", weights)}) AS y USING (a, b))"""
+
+
+def _has_name(side: str) -> str:
+    weight = f"coalesce({side}_name.weight, {RAREST})"
+    return f"({side}.letters <> '' AND {weight} > {_KIND_OF_THING})::INTEGER"
 
 
 def _cover_sql(own: str, other: str, weights: Table) -> str:

@@ -5,21 +5,20 @@ from pathlib import Path
 import numpy as np
 
 from siipipe import sql
+from siipipe.links.arrays import Array, Columns, arrays_of, table_of_arrays
 from siipipe.links.same_place.compare import compare
 from siipipe.links.same_place.identifiers import identified_pairs, unique_codes
 from siipipe.links.same_place.memory import recall, remember
 from siipipe.links.same_place.scoring import (
-    Array,
-    Columns,
     Network,
     Weights,
     best_rivals,
     inputs_among_rivals,
     shipped_weights,
 )
-from siipipe.table import Table, new_table, table_of_arrays
+from siipipe.table import Table, new_table
 
-SURE, WORTH_A_LOOK = 2.3, -2.8
+SURE, WORTH_A_LOOK = 2.2, -2.0
 _DUPLICATE_M = 40  # a source's two records of one place are about as near to the other's
 _MOVED_M = 1000
 
@@ -67,7 +66,7 @@ def match_places(
 
 def with_rivals(pairs: Table) -> tuple[Columns, list[Array]]:
     """The rows are sorted, so that equal rivals are always chosen alike."""
-    columns = sql.arrays(pairs.con, f"FROM {pairs} ORDER BY a, b")
+    columns = arrays_of(pairs.con, f"FROM {pairs} ORDER BY a, b")
     return columns, [best_rivals(columns[side], columns["alone"]) for side in "ab"]
 
 
@@ -99,11 +98,11 @@ def _by_code_sql(identified: Table) -> str:
 
 def _by_score_sql(judged: Table, identified: Table, codes: Table) -> str:
     doubts = " ".join(f"WHEN {test} THEN {sql.literal(why)}" for test, why in _DOUBTS.items())
-    coded = f"""SELECT id FROM {codes} WHERE (side = 0 AND label IN (SELECT a_label FROM {identified}))
-        OR (side = 1 AND label IN (SELECT b_label FROM {identified}))"""
+    coded = f"""SELECT id FROM {codes} WHERE (side, label) IN (
+        SELECT 0, a_label FROM {identified} UNION SELECT 1, b_label FROM {identified})"""
     return f"""
         SELECT a, b, score >= {SURE} AND doubt IS NULL, {_REASON} FROM (
-            SELECT *, a IN ({coded}) AND b IN ({coded}) AS has_other_code, CASE {doubts} END AS doubt
-            FROM {judged} WHERE score >= {WORTH_A_LOOK}
-                AND a NOT IN (SELECT a FROM {identified})
-                AND b NOT IN (SELECT b FROM {identified}))"""
+            SELECT *, CASE {doubts} END AS doubt FROM (
+                SELECT *, a IN ({coded}) AND b IN ({coded}) AS has_other_code
+                FROM {judged} ANTI JOIN {identified} USING (a) ANTI JOIN {identified} AS i USING (b)
+                WHERE score >= {WORTH_A_LOOK}))"""

@@ -21,6 +21,7 @@ def describe(records: str) -> str:
     known = known_words()
     # The first number that is no ordinal (5th), unit (#02-14) or postcode (75008).
     number = r"^(\d{1,5})[a-z]?\b|(?:[ ,]|n\.|n°)(\d{1,4})[a-z]?\b"
+    singular = r"regexp_replace(plain_name, '([a-z]{2}[a-rt-z])s\b', '\1', 'g')"
     return rf"""
         SELECT id, side, key, lon, lat, words, {codes_sql("fields")} AS codes,
             coalesce(array_to_string(words, ''), '') AS letters,
@@ -30,9 +31,11 @@ def describe(records: str) -> str:
             try_cast(regexp_extract(regexp_extract(plain_address, '{number}'), '\d+') AS INTEGER)
                 AS house
         FROM (
-            SELECT *, regexp_replace({_plain("name")}, '{_INITIALS}', '\1\2\3', 'g') AS plain_name,
+            SELECT *,
+                regexp_replace({_plain("name")}, '{_INITIALS}', '\1\2\3', 'g')
+                    AS plain_name,
                 {_plain("address")} AS plain_address,
-                {_words("plain_name", known.fillers, _NAME_WORD)} AS words
+                {_words(singular, known.fillers, _NAME_WORD)} AS words
             FROM ({records}))"""
 
 

@@ -4,22 +4,18 @@ The first sees a pair alone. The second also sees its rivals: what else either p
 A score is the log of the odds that the two are one place.
 """
 
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from siipipe.links.arrays import Array, Columns
 from siipipe.links.same_place.evidence import EVIDENCE
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 HOPELESS = -4.0  # a pair that scores less alone is forgotten
 
-Array = NDArray[Any]
-Columns = Mapping[str, Array]
 
 
 class Network(msgspec.Struct, frozen=True):
