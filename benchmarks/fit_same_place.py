@@ -34,7 +34,7 @@ CREDIT = (
 )
 # Pairs without a label have unlike names, and are nearly all different places.
 _UNLABELLED_WEIGHT = 0.05
-_DECAY = 0.003  # small weights carry over better to other cities
+_DECAY = 0.005  # small weights carry over better to other cities
 _STEPS = 400
 
 

@@ -12,6 +12,8 @@ class Words(msgspec.Struct, frozen=True):
     parts: list[str]
     street_kinds: list[str]
     postcode_label: str
+    code_words: list[str]
+    parent_words: list[str]
 
 
 @cache

@@ -18,7 +18,7 @@ from siipipe.links.same_place.scoring import (
 )
 from siipipe.table import Table, new_table
 
-SURE, WORTH_A_LOOK = 2.2, -2.0
+SURE, WORTH_A_LOOK = 2.05, -1.9
 _DUPLICATE_M = 40  # a source's two records of one place are about as near to the other's
 _MOVED_M = 1000
 

@@ -1,0 +1,1 @@
+"""Finds the links that some datasets could have."""
