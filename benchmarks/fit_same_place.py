@@ -1,7 +1,7 @@
 """Fits the weights of `same_as` on ../shared/same-place, and reports how right its links are.
 
-    python -m benchmarks.fit_same_place            fit on each city, and report on the other
-    python -m benchmarks.fit_same_place --write    also fit on both, and write weights.json
+python -m benchmarks.fit_same_place            fit on each city, and report on the other
+python -m benchmarks.fit_same_place --write    also fit on both, and write weights.json
 """
 
 import sys

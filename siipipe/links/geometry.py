@@ -1,6 +1,5 @@
 """Lines and areas as shapely's objects."""
 
-
 import shapely
 
 from siipipe.links.arrays import Array

@@ -14,6 +14,7 @@ _OWN_COLUMNS = {
     "dataInserimento": "version",
 }
 REMOVED_COLUMN = "removedAt"
+EDITED_FIELDS = "if(edits IS NULL, fields, json_merge_patch(fields, edits)::VARCHAR)"
 
 
 def field_columns(labels: list[str]) -> dict[str, str]:
@@ -26,8 +27,7 @@ def flat_sql(records: str, labels: list[str], extra: dict[str, str] | None = Non
         name: f"replace(texts[{number}], chr(10), ' ')"
         for number, name in enumerate(field_columns(labels).values(), 1)
     }
-    edited = "CASE WHEN edits IS NULL THEN fields ELSE json_merge_patch(fields, edits)::VARCHAR END"
-    return _select(_OWN_COLUMNS | (extra or {}) | fields, edited, labels, records)
+    return _select(_OWN_COLUMNS | (extra or {}) | fields, EDITED_FIELDS, labels, records)
 
 
 def published_sql(records: str, labels: list[str]) -> str:
@@ -42,10 +42,19 @@ def published_sql(records: str, labels: list[str]) -> str:
     return _select(own("key") | fields | own("lon", "lat", "wkt"), "fields", labels, records)
 
 
+def field_sql(json: str, labels: str | list[str]) -> str:
+    """One label's value in a JSON object of fields, or a list of several labels' values."""
+
+    def pointer(label: str) -> str:
+        return literal("/" + label.replace("~", "~0").replace("/", "~1"))
+
+    paths = pointer(labels) if isinstance(labels, str) else f"[{', '.join(map(pointer, labels))}]"
+    return f"json_extract_string({json}, {paths})"
+
+
 def _select(columns: dict[str, str], json: str, labels: list[str], records: str) -> str:
     """The columns may read `texts`, the list of the labels' values in `json`."""
-    pointers = [literal("/" + label.replace("~", "~0").replace("/", "~1")) for label in labels]
-    texts = f", json_extract_string({json}, [{', '.join(pointers)}]) AS texts" if labels else ""
+    texts = f", {field_sql(json, labels)} AS texts" if labels else ""
     selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in columns.items())
     return f"SELECT {selected} FROM (SELECT *{texts} FROM {records})"
 

@@ -109,7 +109,8 @@ def _cover_sql(own: str, other: str, weights: Table) -> str:
             words := count(*),
             missed_part := bool_or(NOT found AND word IN {tuple(known_words().parts)}),
             -- A number or a single letter, as in "Gate 2" and "Block C".
-            missed_mark := bool_or(NOT found AND (strlen(word) = 1 OR word < ':'))) AS cover
+            missed_mark := bool_or(NOT found AND (strlen(word) = 1 OR word BETWEEN '0' AND ':')))
+                AS cover
         FROM (
             SELECT a, b, word, greatest(coalesce(weight, {RAREST}), 1) AS bits,
                 word = own[1] AS is_first, word = own[-1] AS is_last,

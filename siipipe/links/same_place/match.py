@@ -26,7 +26,7 @@ _MOVED_M = 1000
 _DOUBTS = {
     "has_nearer_rival": "a nearer place fits better",
     "marks_differ > 0": "the names have different numbers or letters",
-    "chain > 0 AND other_house > 0 AND other_street > 0": "they may be two branches of a chain",
+    "other_house * other_street > 0 AND (chain > 0 OR metres > 40)": "they may be two branches",
     "names < 2 AND has_rival": "another place is as near",
     "NOT is_placed AND same_house * same_street = 0": "only the names can be compared",
     "has_other_code": "their codes differ",

@@ -17,7 +17,6 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 HOPELESS = -4.0  # a pair that scores less alone is forgotten
 
 
-
 class Network(msgspec.Struct, frozen=True):
     """One hidden layer of rectifiers."""
 
@@ -71,15 +70,14 @@ def inputs_among_rivals(pairs: Columns, rivals: list[Array]) -> Array:
     """`rivals` has `best_rivals` for each side."""
     sides = [_rivalry(pairs, pairs[side], rival) for side, rival in zip("ab", rivals, strict=True)]
     own = ("distance", "outer_covered", "inner_covered", "same_letters", "same_house")
-    return np.column_stack(
-        [pairs["alone"].clip(max=10), np.maximum(*sides), np.minimum(*sides)]
-        + [pairs[name] for name in own]
-    )
+    rivalry = [pairs["alone"].clip(max=10), np.maximum(*sides), np.minimum(*sides)]
+    return np.column_stack(rivalry + [pairs[name] for name in own])
 
 
 def _rivalry(pairs: Columns, places: Array, rival: Array) -> Array:
     def lead(values: Array) -> Array:
-        return np.maximum(values[rival] - values, 0)
+        ahead: Array = np.maximum(values[rival] - values, 0)
+        return ahead
 
     score = pairs["alone"].clip(max=8)
     place = np.unique(places, return_inverse=True)[1]

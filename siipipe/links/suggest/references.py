@@ -163,10 +163,9 @@ def _overlaps(datasets: list[Dataset]) -> list[Overlap]:
         GROUP BY 1, 2, 3, 4, own.filled, y.filled
         HAVING linked >= {_COVERED} * own.filled ORDER BY 1, 2, 3, 4""",
     )
-    return [
-        Overlap(**row | {"source": datasets[row["source"]], "target": datasets[row["target"]]})
-        for row in rows
-    ]
+    for row in rows:
+        row.update(source=datasets[row["source"]], target=datasets[row["target"]])
+    return [Overlap(**row) for row in rows]
 
 
 def _values_sql(number: int, dataset: Dataset) -> str:
