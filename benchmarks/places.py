@@ -6,7 +6,20 @@ from itertools import accumulate
 from pathlib import Path
 
 WEST, SOUTH, WIDTH, HEIGHT = 9.0, 45.3, 0.4, 0.28  # about 31 km each way
-_KINDS = "Bar Cafe Pizza Hotel Market Pharmacy School Garage Bank Salon Bakery Church".split()
+_KINDS = [
+    "Bar",
+    "Cafe",
+    "Pizza",
+    "Hotel",
+    "Market",
+    "Pharmacy",
+    "School",
+    "Garage",
+    "Bank",
+    "Salon",
+    "Bakery",
+    "Church",
+]
 _SYLLABLES = [a + b for a in "bcdfglmnprstvz" for b in ("a", "e", "i", "o", "u", "an", "er")]
 _HEADER = ("id", "name", "address", "longitude", "latitude")
 

@@ -39,7 +39,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
         delta = _difference(staged.con, history, recipe, draft, report.may_share)
     else:
         delta = patch.Delta(draft.turtle, draft.turtle, 0, report.triples)
-    headers = _patch_headers(recipe.graph, version.name, previous)
+    headers = patch.headers(recipe.graph, version.name, previous)
     manifest = GraphManifest(
         previous=previous.name if previous else None,
         graph=recipe.graph,
@@ -88,11 +88,3 @@ def _is_row_by_row(recipe: Recipe) -> bool:
     # With both of these, a removed record loses its triples when a live one takes its `iri`.
     can_lose_iri = recipe.settings.on_delete == "deprecate" and recipe.settings.iri
     return not can_lose_iri and recipe.model.is_row_by_row
-
-
-def _patch_headers(graph: str, version: str, previous: GraphFolder | None) -> dict[str, str]:
-    headers = {"id": f"<{graph}/{version}>", "graph": f"<{graph}>"}
-    if previous:
-        headers["prev"] = f"<{previous.manifest.graph}/{previous.name}>"
-        headers["prevSha256"] = f'"{previous.manifest.digest}"'
-    return headers

@@ -40,14 +40,18 @@ def iri_over_columns(iri: str, labels: list[str]) -> str:
     return FIELD.sub(lambda field: f"{{{columns[require_label(field[1], labels, 'iri')]}}}", iri)
 
 
+def iri_name_sql(iri: str, labels: list[str]) -> str:
+    parts = FIELD.split(iri_over_columns(iri, labels))
+    return " || ".join(
+        sql.identifier(part) if index % 2 else sql.literal(part) for index, part in enumerate(parts)
+    )
+
+
 def _named_by_iri(
     con: Connection, rows: str, iri: str, labels: list[str], has_removed: bool
 ) -> str:
     """As in Km4City's own jobs, FinalKey is then the service's name under `base_iri`."""
-    parts = FIELD.split(iri_over_columns(iri, labels))
-    name = " || ".join(
-        sql.identifier(part) if index % 2 else sql.literal(part) for index, part in enumerate(parts)
-    )
+    name = iri_name_sql(iri, labels)
     if has_removed:  # of the records that have had a name, the present or last one keeps it
         rows = (
             f"SELECT * FROM ({rows}) QUALIFY {REMOVED_COLUMN} IS NULL OR ({name} IS NOT NULL AND"

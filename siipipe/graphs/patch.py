@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from siipipe.sql import Connection, literal, scalar, scratch_folder
 from siipipe.table import new_table
+from siipipe.workspace.versions import GraphFolder
 
 _BLOCK_BYTES = 2**20
 
@@ -103,6 +104,14 @@ def _delta(con: Connection, removed: str, added: str, parent: Path | None = None
     folder = Path(mkdtemp(dir=parent or scratch_folder(con)))
     paths = folder / "removed.nt", folder / "added.nt"
     return Delta(*paths, write_lines(con, removed, paths[0]), write_lines(con, added, paths[1]))
+
+
+def headers(graph: str, version: str, previous: GraphFolder | None) -> dict[str, str]:
+    named = {"id": f"<{graph}/{version}>", "graph": f"<{graph}>"}
+    if previous:
+        named["prev"] = f"<{previous.manifest.graph}/{previous.name}>"
+        named["prevSha256"] = f'"{previous.manifest.digest}"'
+    return named
 
 
 def write_patch(delta: Delta, headers: dict[str, str], out: Path) -> str:

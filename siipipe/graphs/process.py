@@ -54,11 +54,17 @@ def make_live(
     ):
         written = sync(store, graph, take_over=rewrite, rewrite=rewrite)
         drop_graphs(store, process.workspace.id, process.name, keep=[graph.marker.graph])
-        if rewrite or not (has_stamp(process.current, folder) and live_graph(process) == folder):
-            with files.replacing(process.current, scratch) as partial_file:
-                shutil.copy2(graph.whole(), partial_file)
-            write_feed(process, [one for one in history.graphs if one.name <= folder.name])
+        write_current(history, folder, scratch, rewrite=rewrite)
     return written
+
+
+def write_current(history: History, folder: GraphFolder, scratch: Path, *, rewrite: bool) -> None:
+    """The file in data/Triple/current, and the feed that leads to it."""
+    process = history.process
+    if rewrite or not (has_stamp(process.current, folder) and live_graph(process) == folder):
+        with files.replacing(process.current, scratch) as partial_file:
+            shutil.copy2(whole_graph(history, folder), partial_file)
+        write_feed(process, [one for one in history.graphs if one.name <= folder.name])
 
 
 def retract(store: TripleStore, process: Process, scratch: Path) -> None:

@@ -6,6 +6,7 @@ between two steps, so a step first catches up on any earlier one that it depends
 
 from siipipe.runs.run import Step
 from siipipe.steps.download import download
+from siipipe.steps.link import link
 from siipipe.steps.load import load
 from siipipe.steps.parse import parse
 from siipipe.steps.stage import stage, store_records
@@ -21,6 +22,7 @@ _CHAIN = (
     Step("HBaseLoaded", "A", "errorToHBase", "Storing the records", store_records),
     Step("Staged", "B", "errorToMySQL", "Staging", stage),
     Step("TriplesTTL", "B", "errorKarma", "Making triples", make_triples),
-    Step("Loaded", "B", "errorLoadTriples", "Loading the graph", load, is_last=True),
+    Step("Loaded", "B", "errorLoadTriples", "Loading the graph", load),
+    Step("Linked", "B", "errorLinks", "Linking", link, is_last=True),
 )
 STEPS = {step.name: step for step in _CHAIN}

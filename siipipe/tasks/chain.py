@@ -36,6 +36,10 @@ class Loaded(StepTask):
     """Bring the triple store to the newest version, and drop the staging table."""
 
 
+class Linked(StepTask):
+    """Bring the links from and to the process up to date."""
+
+
 class Ingest(ProcessTask, luigi.WrapperTask):
     """Phase A: from the source to the record store."""
 
@@ -47,7 +51,7 @@ class LoadTriples(ProcessTask, luigi.WrapperTask):
     """The main job: from the source to the triple store."""
 
     def requires(self) -> luigi.Task:
-        return self.clone(Loaded)
+        return self.clone(Linked)
 
     def output(self) -> luigi.LocalTarget:
         """The live graph's Turtle file."""

@@ -16,6 +16,7 @@ from siipipe.workspace.settings import Settings, read_settings
 STORED_FORMAT = 1
 MAX_NAME_BYTES = 200
 STREETS_NAME = "Strade"
+LINKS_SUFFIX = ".links"  # no process has a dot in its name
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the templates inside the package; a checkout has them beside it.
@@ -86,7 +87,8 @@ class WorkspaceFolder(msgspec.Struct, frozen=True, dict=True):
 
     def known_names(self) -> list[str]:
         """A process whose file is gone counts for as long as its graph is live."""
-        return sorted({*self.process_names(), *_stems(self.current, ".ttl")} - {STREETS_NAME})
+        live = (name for name in _stems(self.current, ".ttl") if not name.endswith(LINKS_SUFFIX))
+        return sorted({*self.process_names(), *live} - {STREETS_NAME})
 
     def choose(self, names: list[str] | None = None) -> list["Process"]:
         """The named processes, or all."""

@@ -35,6 +35,8 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
     shapes: str | None = None
     graph: str | None = None
     on_delete: Literal["remove", "deprecate"] = "remove"
+    within: list[str] = msgspec.field(default_factory=list)
+    same_as: list[str] = msgspec.field(default_factory=list)
 
     @property
     def period_s(self) -> int:
@@ -66,6 +68,7 @@ def parse_process_file(text: str, process: Process) -> ProcessFile:
         _check_keys(values)
         parsed = msgspec.convert(inherited | _spelt_out(values), ProcessFile, strict=False)
         _check_values(parsed)
+        _check_targets(parsed, process)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, SiipipeError) as error:
         raise SiipipeError(f"{process.file}: {_advice(error)}") from None
     return parsed
@@ -110,9 +113,17 @@ def _check_values(parsed: ProcessFile) -> None:
         raise SiipipeError('`iri` must name a field, such as iri = "eCharging_{Matricola}"')
 
 
+def _check_targets(parsed: ProcessFile, process: Process) -> None:
+    for name in (*parsed.within, *parsed.same_as):
+        check_name(name)
+    if process.name in parsed.same_as:
+        raise SiipipeError("`same_as` names this process itself. It links to other processes")
+
+
 def _spelt_out(values: dict[str, Any]) -> dict[str, Any]:
     """Expand the short forms: one text for a list, one list of placeholders for every field."""
-    lists = {key: _texts(values[key]) for key in ("key", "ignore", "notes") if key in values}
+    listed = ("key", "ignore", "notes", "within", "same_as")
+    lists = {key: _texts(values[key]) for key in listed if key in values}
     missing = values.get("missing", {})
     per_field = missing if isinstance(missing, dict) else {EVERY_FIELD: missing}
     crs = {

@@ -82,7 +82,18 @@ def test_without_a_position_it_takes_the_name_and_the_address(con):
     assert statuses == {("a1", "b1"): "matched", ("a2", "b2"): "review"}
 
 
-NAMES = "Aurora Bellini Castello Duomo Europa Fontana Giglio Lanterna Mercato Navigli".split()
+NAMES = [
+    "Aurora",
+    "Bellini",
+    "Castello",
+    "Duomo",
+    "Europa",
+    "Fontana",
+    "Giglio",
+    "Lanterna",
+    "Mercato",
+    "Navigli",
+]
 
 
 def test_a_shared_code_links_a_renamed_place_and_parts_two_namesakes(con):

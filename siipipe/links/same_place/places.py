@@ -21,6 +21,7 @@ def describe(records: str) -> str:
     known = known_words()
     # The first number that is no ordinal (5th), unit (#02-14) or postcode (75008).
     number = r"^(\d{1,5})[a-z]?\b|(?:[ ,]|n\.|n°)(\d{1,4})[a-z]?\b"
+    # "Saint Marks" is "Saint Mark".
     singular = r"regexp_replace(plain_name, '([a-z]{2}[a-rt-z])s\b', '\1', 'g')"
     return rf"""
         SELECT id, side, key, lon, lat, words, {codes_sql("fields")} AS codes,
@@ -32,8 +33,7 @@ def describe(records: str) -> str:
                 AS house
         FROM (
             SELECT *,
-                regexp_replace({_plain("name")}, '{_INITIALS}', '\1\2\3', 'g')
-                    AS plain_name,
+                regexp_replace({_plain("name")}, '{_INITIALS}', '\1\2\3', 'g') AS plain_name,
                 {_plain("address")} AS plain_address,
                 {_words(singular, known.fillers, _NAME_WORD)} AS words
             FROM ({records}))"""
@@ -45,10 +45,10 @@ def word_weights(places: Table) -> Table:
     A pair's own two uses do not count, so that words are rare in small files too. Weights are
     whole numbers, so that a few new records change few of them.
     """
+    share = f"(count(*) - 2) / {max(places.count(), _FEWEST_NAMES)}"
     return new_table(
         places.con,
-        f"""SELECT word, round(-log2(
-                (count(*) - 2) / {max(places.count(), _FEWEST_NAMES)} + pow(2, -{RAREST})))::INTEGER AS weight
+        f"""SELECT word, round(-log2({share} + pow(2, -{RAREST})))::INTEGER AS weight
         FROM (
             SELECT unnest(words) AS word FROM {places}
             UNION ALL SELECT '=' || main_part FROM {places})

@@ -13,6 +13,7 @@ from siipipe.runs.process_manager import note, note_version
 from siipipe.runs.recovery import claimed_run_id
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.chain import STEPS
+from siipipe.steps.link import follow, link
 from siipipe.steps.load import load
 from siipipe.steps.result import RunResult, perform_steps
 from siipipe.steps.stage import store_records
@@ -33,6 +34,7 @@ def catch_up(process: Process, *, rebuild: bool = False) -> RunResult:
     if rebuild:
         steps["HBaseLoaded"] = steps["HBaseLoaded"]._replace(action=_store_anew)
         steps["Loaded"] = steps["Loaded"]._replace(action=partial(load, rewrite=True))
+        steps["Linked"] = steps["Linked"]._replace(action=partial(link, rewrite=True))
     with claimed_run_id(process.workspace) as run_id:
         result = perform_steps(Run(process, run_id, offline=True), steps.values())
     newest = history.newest
@@ -97,6 +99,7 @@ def remove(process: Process) -> None:
         with open_triples(process.workspace) as store:
             retract(store, process, scratch)
         note(process, loaded_version=None, last_load=None, triples=0)
+        follow(process, scratch)
 
 
 def _disable(process: Process) -> None:

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from siipipe import files, sql
+from siipipe.build.link_inputs import link_inputs
+from siipipe.build.links import build_links
+from siipipe.build.live import Live
 from siipipe.errors import SiipipeError
 from siipipe.graphs.feed import live_graph
-from siipipe.graphs.patch import lines_sql, net_change
+from siipipe.graphs.links import graphs_of
+from siipipe.graphs.patch import lines_sql, net_change, write_lines
 from siipipe.graphs.process import marker_for
 from siipipe.graphs.shared import loaded_versions, shared_graphs
 from siipipe.graphs.whole import patches_up_to
@@ -18,6 +22,7 @@ from siipipe.stores.triples.literals import by_value
 from siipipe.wording import counted
 from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.links import Links
 from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import GraphFolder
 
@@ -34,6 +39,7 @@ def verify(process: Process) -> list[str]:
             if history and not differences:
                 differences += _record_faults(con, history)
             differences += _graph_faults(con, history)
+            differences += _link_faults(con, Links.of(process))
         except SiipipeError as error:
             differences.append(str(error))
     return differences
@@ -100,6 +106,31 @@ def _graph_faults(con: Connection, history: History) -> Iterator[str]:
         yield from _store_faults(con, process, live, expected)
     elif process.current.exists():
         yield f"{process.current} is there, but the feed lists no live version"
+
+
+def _link_faults(con: Connection, links: Links) -> list[str]:
+    """The links are made again from the live records, so that a stale one shows."""
+    with links.lock():
+        inputs = link_inputs(links.source, Live.of(links.source))
+        history, expected = graphs_of(links), sql.scratch_folder(con) / "links.nt"
+        if not (inputs.rules or history.graphs):
+            return []
+        lines = build_links(con, links.source.name, inputs, memory=None).lines
+        count = write_lines(con, f"FROM {lines}", expected)
+        faults = []
+        if count or links.current.exists():
+            faults += _differences(con, expected, links.current, str(links.current))
+        if not history.graphs:
+            return faults
+        newest = history.graphs[-1]
+        patched = net_change(con, patches_up_to(history, newest)).added
+        faults += _differences(con, expected, patched, f"the sum of the patches in {links.triples}")
+        if live_graph(links) != newest:
+            faults.append(f"{links.feed} does not list {newest.name}")
+        if count:
+            return faults + _store_faults(con, links, newest, expected)
+        with open_triples(links.workspace) as store:
+            return faults + _stored_differences(con, store, newest.manifest.graph, expected)
 
 
 def _store_faults(

@@ -13,6 +13,7 @@ from siipipe.runs.recovery import recover_killed
 from siipipe.table import Row
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.links import Links
 from siipipe.workspace.process_file import ProcessFile, read_process_file
 from siipipe.workspace.versions import iso_time, version_time
 
@@ -36,6 +37,7 @@ class Status(msgspec.Struct, kw_only=True):
     loaded_version: str | None = None
     records: int | None = None
     triples: int | None = None
+    links: int | None = None
     last_check: str | None = None
     last_update: str | None = None
     last_triples: str | None = None
@@ -95,6 +97,8 @@ def _add_newest(status: Status, process: Process) -> None:
         status.version, status.records = newest.name, manifest.outline.records
         status.last_update = iso_time(version_time(newest.name))
         status.problems, status.warnings = manifest.problems, manifest.warnings
+        if links := Links.of(process).summary:
+            status.links, status.problems = links.count, status.problems + links.problems
         if rollback := history.rollback:
             status.message = (
                 f"Rolled back to {rollback.restores}. The download that this overrides counts as"

@@ -1,0 +1,1 @@
+"""What people ask about links: to match, suggest, review, and find what is near."""

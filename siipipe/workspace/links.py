@@ -1,0 +1,90 @@
+"""Where a process's links are kept. They have a graph, patches and a feed, as a process has."""
+
+from pathlib import Path
+
+import msgspec
+
+from siipipe import files
+from siipipe.records.problems import Problem
+from siipipe.workspace.layout import LINKS_SUFFIX, STORED_FORMAT, Process, WorkspaceFolder
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """How the last linking went."""
+
+    format: int = STORED_FORMAT
+    inputs: str  # a digest of all that the links were made from
+    version: str | None  # of the links' graph
+    count: int
+    problems: list[Problem]
+    faults: list[str]  # in the process file
+
+
+class Doubt(msgspec.Struct, frozen=True):
+    """Two records that may be one place."""
+
+    process: str
+    key: str
+    name: str | None
+    target: str
+    target_key: str
+    target_name: str | None
+    reason: str
+
+
+class Links(Process, frozen=True):
+    """The links from one process. Its `name` is that process's with `.links`."""
+
+    @classmethod
+    def of(cls, process: Process) -> "Links":
+        return cls(process.workspace, process.name + LINKS_SUFFIX)
+
+    @property
+    def source(self) -> Process:
+        return Process(self.workspace, self.name.removesuffix(LINKS_SUFFIX))
+
+    @property
+    def triples(self) -> Path:
+        return _folder(self.workspace) / self.source.name
+
+    @property
+    def targets_file(self) -> Path:
+        """Lists the processes that it links to, so that their runs can find it."""
+        return self.triples / "targets.json"
+
+    @property
+    def summary_file(self) -> Path:
+        return self.state / "summary.json"
+
+    @property
+    def doubts_file(self) -> Path:
+        return self.state / "doubts.json"
+
+    @property
+    def summary(self) -> Summary | None:
+        return files.read_disposable(self.summary_file, Summary)
+
+    @property
+    def memory(self) -> Path:
+        return self.workspace.stores / "same-place" / self.source.name
+
+
+def links_to(target: Process) -> list[Links]:
+    """The links of each other process that names this one."""
+    found = []
+    for folder in sorted(_folder(target.workspace).glob("*/")):
+        links = Links.of(Process(target.workspace, folder.name))
+        targets = files.read_disposable(links.targets_file, list[str])
+        if folder.name != target.name and (targets is None or target.name in targets):
+            found.append(links)
+    return found
+
+
+def decisions_file(workspace: WorkspaceFolder, one: str, other: str) -> Path:
+    """Both processes' links go by the same file."""
+    first, second = sorted((one, other))
+    return workspace.corrections / "links" / first / f"{second}.toml"
+
+
+def _folder(workspace: WorkspaceFolder) -> Path:
+    return workspace.root / "data/Triple/Links"
