@@ -7,10 +7,12 @@ from tempfile import mkdtemp
 import msgspec
 
 from siipipe.build.derived import derive
+from siipipe.build.positions import place_by_computed_fields, read_options
 from siipipe.readers.archive import unpack
 from siipipe.readers.contract import Reading
 from siipipe.readers.reading import read_records
 from siipipe.records.corrections import apply_corrections, read_corrections
+from siipipe.records.entities import decode_entities
 from siipipe.records.guard import Outline
 from siipipe.records.identity.keys import Keys, declare_keys, declared_key_sql, infer_keys
 from siipipe.records.labels import find_label, require_label
@@ -45,7 +47,7 @@ class Records(msgspec.Struct, frozen=True):
 def records_of_members(
     members: list[Path], download: Download, recipe: Recipe, earlier: StoredRecords
 ) -> Records:
-    source = read_records(earlier.every.con, members, recipe.read_options)
+    source = read_records(earlier.every.con, members, read_options(earlier.every.con, recipe))
     records = build_records(source, download.published_name, recipe, earlier)
     source.table.drop()
     return records
@@ -119,7 +121,9 @@ def _dropped(recipe: Recipe, source: Reading) -> list[str]:
 
 def _reshape(sheet: Sheet, recipe: Recipe) -> list[Problem]:
     blank_placeholders(sheet, recipe.settings.missing)
+    decode_entities(sheet, [*recipe.settings.key, *template_fields(recipe.settings.iri)])
     compute_fields(sheet, recipe.settings.fields)
+    place_by_computed_fields(sheet, recipe)
     problems = keep_where(sheet, recipe.settings.where) if recipe.settings.where else []
     records = f"SELECT ordinal, concat_ws(': ', place, problem) AS example FROM {sheet.table}"
     # A missing position is reported later, unless a correction or the register supplies one.

@@ -3,17 +3,17 @@
 import logging
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from siipipe.errors import SiipipeError
 from siipipe.languages.language import Language
 from siipipe.readers.contract import ReadOptions
+from siipipe.readers.text import UnsureEncodingError
 from siipipe.sql import Connection
 from siipipe.streets.register import RegisterRow, register_rows
 from siipipe.table import Table
 
 log = logging.getLogger(__name__)
-
-# Any coordinates in metres fit this system, which lets the rest of the file be read.
-_ANY_METRES = "EPSG:3857"
 
 
 def read_register(
@@ -30,18 +30,12 @@ def read_register(
 
 def read_street_file(con: Connection, path: Path, crs: str | None, crs_remedy: str) -> Table:
     """Names can be matched without positions, so an unknown coordinate system is only a warning."""
-    from siipipe.readers.reading import read_source
-
     try:
-        return read_source(con, str(path), Path.cwd(), ReadOptions(crs=crs))[1].table
-    except SiipipeError as error:
+        return _read(con, path, ReadOptions(crs=crs))
+    except SiipipeError:
         if crs is not None:
             raise
-        try:
-            table = read_source(con, str(path), Path.cwd(), ReadOptions(crs=_ANY_METRES))[1].table
-        except SiipipeError:
-            raise error from None
-    con.execute(f"UPDATE {table} SET lon = NULL, lat = NULL")
+    table = _read(con, path, ReadOptions(lon=""))
     log.warning(
         "%s is used without its positions, whose coordinate system is not known. To use them, %s,"
         " such as EPSG:3003.",
@@ -49,3 +43,13 @@ def read_street_file(con: Connection, path: Path, crs: str | None, crs_remedy: s
         crs_remedy,
     )
     return table
+
+
+def _read(con: Connection, path: Path, options: ReadOptions) -> Table:
+    from siipipe.readers.reading import read_source
+
+    try:
+        return read_source(con, str(path), Path.cwd(), options)[1].table
+    except UnsureEncodingError:
+        log.warning("%s is read as Windows-1252. If that is wrong, save it as UTF-8.", path.name)
+        return _read(con, path, replace(options, encoding="cp1252"))

@@ -21,23 +21,29 @@ def link_streets(addresses: Table, recipe: Recipe) -> Table:
     return link_addresses(addresses, register, register_town(recipe), decisions, name, languages)
 
 
-def load_register(con: Connection, recipe: Recipe) -> list[RegisterRow] | None:
+def load_register(
+    con: Connection, recipe: Recipe, limit: int | None = None
+) -> list[RegisterRow] | None:
     """A register's file is read once, and then kept in the database."""
     ingredient, path = recipe.ingredients.get("register"), recipe.paths.get("register")
     if not ingredient:
         return None
     if path and recipe.is_preview:
-        return read_register(con, path, recipe.register_crs, recipe.languages)
+        return read_register(con, path, recipe.register_crs, recipe.languages)[:limit]
     digest = f"{ingredient.sha256}:{recipe.output_format}:{recipe.register_crs or ''}"
     for role, other in recipe.ingredients.items():
         digest += f":{other.sha256[:8]}" if role.startswith("language ") else ""
     with open_database(recipe.process.workspace) as database:
-        rows = database.streets(ingredient.name, digest) if path else database.existing_streets()
+        rows = (
+            database.streets(ingredient.name, digest, limit)
+            if path
+            else database.existing_streets()
+        )
     if path and not rows:
         rows = list(read_register(con, path, recipe.register_crs, recipe.languages))
         with open_database(recipe.process.workspace) as database:
             database.replace_streets(ingredient.name, digest, rows)
-    return [RegisterRow(*row) for row in rows]
+    return [RegisterRow(*row) for row in rows[:limit]]
 
 
 def register_town(recipe: Recipe) -> str | None:

@@ -29,6 +29,8 @@ def add(
     model: Annotated[str | None, typer.Option(help="The R2RML model or template.")] = None,
     crs: Annotated[str | None, typer.Option(help="The coordinates' system: EPSG:3003.")] = None,
     layer: Annotated[str | None, typer.Option(help="The sheet or layer to read.")] = None,
+    lon: Annotated[str | None, typer.Option(help='The longitude\'s field; "" for none.')] = None,
+    lat: Annotated[str | None, typer.Option(help="The latitude's field.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text's encoding: cp1252.")] = None,
     from_csv: Annotated[
         str | None, typer.Option(help="Add every process of an exported ProcessManager table.")
@@ -40,7 +42,7 @@ def add(
     if from_csv or not (name and source):
         raise SiipipeError("Give NAME and SOURCE, or --from-csv FILE alone.")
     workspace, given = city(), {"key": key, "ignore": ignore, "crs": crs, "layer": layer}
-    draft = workspace.add(name, source, **given, encoding=encoding, model=model)
+    draft = workspace.add(name, source, **given, lon=lon, lat=lat, encoding=encoding, model=model)
     say(f"Wrote {workspace.folder.process(name).file}:")
     print(_without_secrets(draft.text, source))
     if draft.sample:

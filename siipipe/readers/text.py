@@ -19,6 +19,10 @@ _PYTHON_NAMES = {
 }
 
 
+class UnsureEncodingError(SiipipeError):
+    """The text could be Western European, or something else."""
+
+
 def text_encoding(data: bytes, stated: str | None) -> str:
     """The `encoding` setting if there is one, and otherwise what the bytes are."""
     encoding = stated or marked_encoding(data) or "utf-8"
@@ -83,7 +87,8 @@ def _unsure(words: list[bytes], found: list[str]) -> SiipipeError:
     choices = "".join(
         f'\n  encoding = "{name}" reads {examples.decode(name, "replace")!r}' for name in found
     )
-    return SiipipeError(
+    kind = UnsureEncodingError if "windows-1252" in found else SiipipeError
+    return kind(
         "the text is not UTF-8, and its letters do not prove which encoding it is in."
         f" Set `encoding` (or give --encoding) to the one that reads right:{choices}"
     )

@@ -9,6 +9,7 @@ import msgspec
 import tomlkit
 
 from siipipe import files, sql
+from siipipe.build.positions import read_options
 from siipipe.build.recipe import todays_recipe
 from siipipe.build.records import category_table
 from siipipe.errors import SiipipeError
@@ -39,6 +40,7 @@ class Draft(msgspec.Struct, frozen=True):
 def add_process(process: Process, given: dict[str, Any]) -> Draft:
     """Keys with no value are left out."""
     chosen = {key: value for key, value in given.items() if value not in (None, "", [])}
+    chosen |= {"lon": ""} if given.get("lon") == "" else {}  # which asks for no positions
     chosen |= {key: [chosen[key]] for key in ("key", "ignore") if isinstance(chosen.get(key), str)}
     chosen |= {key: _path_setting(process, chosen[key]) for key in _PATH_KEYS if key in chosen}
     draft = draft_process(process, chosen)
@@ -58,7 +60,8 @@ def draft_process(process: Process, given: dict[str, Any]) -> Draft:
         scratch = sql.scratch_folder(con)
         path, download = fetch_now(process, settings, scratch)
         members = unpack(path, scratch / "members", process.workspace.settings.limits)
-        reading = read_records(con, members, recipe.read_options)
+        options = read_options(con, msgspec.structs.replace(recipe, is_preview=True))
+        reading = read_records(con, members, options)
         text = _propose_text(recipe, reading, download, given)
         try:
             return Draft(
@@ -152,7 +155,7 @@ def _text(
     ]
     text = _comment(", ".join(download.about[key] for key in _CREDITS if key in download.about))
     for key, value, otherwise in entries:
-        text += tomlkit.dumps({key: value}) if value else _comment(otherwise)
+        text += tomlkit.dumps({key: value}) if value or key in given else _comment(otherwise)
     text += _account_for_the_rest(proposal, names, reading)
     tables = {"missing": proposal.missing, "properties": proposal.properties}
     return text + "".join(

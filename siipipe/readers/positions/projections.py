@@ -97,13 +97,13 @@ def crs_advice(x: float, y: float, labels: list[str]) -> str:
 
 def _scaling_advice(x: float, y: float, labels: list[str]) -> str:
     scale = next(10**power for power in range(309) if WORLD.holds(x / 10**power, y / 10**power))
-    fields = "".join(
-        f"\n  {axis}_degrees = '''try_cast(replace({identifier(label)}, '.', '') AS DOUBLE)"
-        f" / {scale}'''"
-        for axis, label in zip(("lon", "lat"), labels, strict=True)
+    lon, lat = (
+        f"'''try_cast(replace({identifier(label)}, '.', '') AS DOUBLE) / {scale}'''"
+        for label in labels
     )
     return (
         " If they are degrees that have lost their decimal point, which would put the data at"
-        f" latitude {y / scale:.4f}, longitude {x / scale:.4f}, end the process file with:"
-        f'\n  lon = "lon_degrees"\n  lat = "lat_degrees"\n  [fields]{fields}'
+        f" latitude {y / scale:.4f}, longitude {x / scale:.4f}, compute them with these three"
+        ' lines in the process file: `lon = "lon_degrees"`, `lat = "lat_degrees"` and'
+        f" `fields = {{ lon_degrees = {lon}, lat_degrees = {lat} }}`."
     )

@@ -95,14 +95,14 @@ class Database:
             if self.errors(process, only_open=True):
                 self.update_process(process, error=True)
 
-    def streets(self, register: str, digest: str) -> list[Street]:
+    def streets(self, register: str, digest: str, limit: int | None = None) -> list[Street]:
         """The register's rows, or none if the table has another state of it."""
         table = self.tables.streets()
         if name_of(table) not in self.own_tables():
             return []
         query = table.select(*(getattr(table, name) for name in _STREET_COLUMNS))
         query = query.where((table.register == register) & (table.digest == digest))
-        return list(self.connection.execute(query.order_by(table.id)).fetchall())
+        return list(self.connection.execute(query.order_by(table.id).limit(limit)).fetchall())
 
     def replace_streets(self, register: str, digest: str, streets: Iterable[Street]) -> None:
         table = self.tables.streets()
