@@ -108,7 +108,7 @@ def _listed(dataset: Dataset, client: Client | None, secrets: Secrets) -> Listed
     formats = (one.format or one.stated_format.lower() for one in dataset.resources)
     return Listed(
         dataset.name,
-        about.get("title", dataset.name),
+        about.get("title") or dataset.name or "Untitled",
         list(dict.fromkeys(filter(None, formats))),
         secrets.hide_in_facts(about),
         source,

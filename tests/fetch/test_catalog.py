@@ -201,3 +201,6 @@ def test_what_is_no_catalogue_is_named(portal, catalog, tmp_path):
     (tmp_path / "a.ttl").write_text(TURTLE.format(name="a", file="a.csv")[:-30])
     with pytest.raises(SiipipeError, match="cannot be read"):
         catalog("a.ttl")
+    (tmp_path / "data.json").write_text('{"dataset": [{"title": "Musei"},')
+    with pytest.raises(SiipipeError, match="cannot be read"):
+        catalog("data.json")

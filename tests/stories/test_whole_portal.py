@@ -1,5 +1,6 @@
 """`catalog --add` and `run --all`, over a loopback CKAN."""
 
+import csv
 import json
 import re
 
@@ -9,6 +10,7 @@ from siipipe.operations.setup import catalog
 from tests.city import places, table
 from tests.fetch.ckan_site import publish_ckan
 from tests.loopback import serve
+from tests.shared_files import SHARED, needs_shared
 
 
 @pytest.fixture(autouse=True)
@@ -65,3 +67,30 @@ def test_a_key_goes_only_to_its_own_portal(city, portal, monkeypatch):
     assert {request.headers["X-Key"] for request in portal.requests} == {"hush-hush"}
     assert {request.headers["X-Key"] for request in other.requests} == {None}
     assert "${KEY}" in (city.root / "data/processes/here.toml").read_text()
+
+
+@needs_shared
+def test_every_real_file_gives_its_count_or_a_cause(city, portal):
+    with (SHARED / "cities/MANIFEST.tsv").open(encoding="utf-8") as manifest:
+        files = list(csv.DictReader(manifest, delimiter="\t"))
+    packages, expected = [], {}
+    for row in files:
+        name = re.sub(r"[\W_]+", "-", row["file"].lower())
+        address = portal.publish(f"/{row['file']}", (SHARED / "cities" / row["file"]).read_bytes())
+        packages.append(package(name, address, row["file"].rpartition(".")[2].upper()))
+        expected[name] = int(row["records"])
+    publish_ckan(portal, packages)
+
+    added = city.siipipe("catalog", portal.url(), "--add", "--json").json
+    city.siipipe("run", "--all")
+    counts = {one["process"]: one["records"] for one in city.siipipe("status", "--json").json}
+    outcomes = {one["dataset"]["name"]: one["error"] or counts[one["process"]] for one in added}
+    assert outcomes.keys() == expected.keys()
+    others = {name: outcome for name, outcome in outcomes.items() if outcome != expected[name]}
+    # These have a local grid, or millionths of a degree, and need a setting.
+    assert sorted(others) == [
+        "format-tests-frictionless-issue-277-csv",
+        "other-saopaulo-feiras-2013-xls",
+        "other-saopaulo-feiras-2014-csv",
+    ]
+    assert all("are not degrees" in cause for cause in others.values())

@@ -88,7 +88,7 @@ def _parse(path: Path, address: str, graph: _Graph) -> str | None:
             )
         )
     except (SyntaxError, ValueError) as error:
-        if _DCAT.encode() not in head:
+        if _DCAT.encode() not in head and b'"dataset"' not in head:
             return None
         raise SiipipeError(f"the catalogue cannot be read ({error}). Tell its publisher.") from None
     onward = None
