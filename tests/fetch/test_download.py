@@ -324,6 +324,8 @@ def test_a_header_cannot_add_another(portal, fetch):
         ("${SITE}/uc?id=k&any=${K}", "${SITE}/uc?id=***&any=${K}"),
         ("https://host/view-dataset/dataset?id=musei", None),
         ("https://host/ows?SERVICE=WFS&typeNames=a:b&CQL_FILTER=x = 1&%24limit=5", None),
+        ("https://host/api/interpreter?data=[out:json];node[a=b];out;", None),
+        ("https://host/a?data=k", "https://host/a?data=***"),
         ("data/a&b=c?.csv", None),
         ("data/a.csv", None),
     ],

@@ -20,11 +20,17 @@ _HARMLESS_NAME = re.compile(
     r"|(?:output_?)?format|f|output|export|download|dl|raw|access_?type|mode|delimiter|bom"
     r"|use_labels\w*|lang|timezone|srs(?:name)?|crs|epsg|outsr|bbox|datetime|(?:cql_)?filter"
     r"|outfields|propertyname|(?:refine|exclude)(?:\..+)?|\$?(?:where|select|order|limit|offset)"
-    r"|sort_?by|order_?by\w*|count|rows|maxfeatures|startindex|page(?:_?size|number)?",
+    r"|sort_?by|order_?by\w*|count|rows|maxfeatures|startindex|page(?:_?size|number)?"
+    r"|q|query|sort|fields|filters|\$group|group_by|disjunctive\..+|location|basemap|with_bom"
+    r"|return(?:geometry|z|m)|geometry(?:type|precision)?|spatialrel|insr|result(?:offset|type)"
+    r"|resultrecordcount|styles|width|height|transparent|format_options|kmscore|kmattr|forcekml",
     re.IGNORECASE,
 )
-# Elsewhere an `id` may be all that it takes to open a private file, as on Google Drive.
-_PAGE_WITH_PUBLIC_ID = re.compile(r"(?:/view-dataset/dataset|/action/package_show)/?\?")
+# Harmless only after these paths. On Google Drive, an `id` alone opens a private file.
+_HARMLESS_AFTER = {
+    "id": ("/view-dataset/dataset", "/action/package_show"),
+    "data": ("/api/interpreter",),  # Overpass
+}
 _PARAMETER = re.compile(r"(?<=[?&#])(?:([^=&#?\s]*)=([^&#]+)|(?<!#)([^=&#?\s]+)(?=[&#]|$))")
 _MIN_SECRET_LENGTH = 6
 
@@ -58,14 +64,12 @@ def _public_address(address: str) -> str | None:
 def _doubtful_values(address: str) -> list[tuple[int, int]]:
     """Where the address has query values that are not known to be harmless."""
     start = re.search(r"://|\$\{", address)
-    spans = []
+    path, spans = address.partition("?")[0].rstrip("/"), []
     for found in _PARAMETER.finditer(address, start.start()) if start else ():
         value = 2 if found[2] else 3  # a bare `?word` is its own name
         name = unquote(found[1] or found[3] or "")
-        is_public_id = name == "id" and _PAGE_WITH_PUBLIC_ID.search(address)
-        if not (
-            is_public_id or _HARMLESS_NAME.fullmatch(name) or _VARIABLE.fullmatch(found[value])
-        ):
+        is_harmless = _HARMLESS_NAME.fullmatch(name) or path.endswith(_HARMLESS_AFTER.get(name, ()))
+        if not (is_harmless or _VARIABLE.fullmatch(found[value])):
             spans.append(found.span(value))
     return spans
 
