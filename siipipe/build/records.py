@@ -13,10 +13,11 @@ from siipipe.readers.contract import Reading
 from siipipe.readers.reading import read_records
 from siipipe.records.corrections import apply_corrections, read_corrections
 from siipipe.records.entities import decode_entities
-from siipipe.records.guard import Outline
+from siipipe.records.guard.outline import Outline, count_traits
 from siipipe.records.identity.keys import Keys, declare_keys, declared_key_sql, infer_keys
 from siipipe.records.labels import find_label, require_label
 from siipipe.records.meaning.categories import Category, category_of, read_categories
+from siipipe.records.meaning.defaults import choose_defaults
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, find_problem, listed_problem
 from siipipe.records.sheet import (
@@ -71,14 +72,25 @@ def build_records(
     problems += _reshape(sheet, recipe)
     filled, categories = sheet.fill_counts(), category_table(recipe)
     kind = category_of([published_name, recipe.process.name, source.title or ""], categories)
-    usable = [label for label in sheet.labels if filled[label] and label not in source.generated]
+    given = {
+        one: filled[one] for one in sheet.labels if filled[one] and one not in source.generated
+    }
+    defaults = choose_defaults(given, earlier.usable, recipe.settings, recipe.languages)
     semantics = Semantics(
-        sheet, recipe.settings, categories, kind, usable, languages=recipe.languages
+        sheet, recipe.settings, categories, kind, defaults.usable, languages=recipe.languages
     )
     keys = _assign_keys(semantics, earlier, source.positional)
     problems += keys.problems + _correct(sheet, keys.table, recipe)
     table, faults = derive(semantics, keys.table, recipe)
-    outline = Outline(table.count(), filled, _mapped(semantics, recipe))
+    # A record with no name of its own still has its category's.
+    named = sheet.table.count(f"{semantics.own_name()} IS NOT NULL")
+    outline = Outline(
+        table.count(),
+        filled,
+        _mapped(semantics, recipe),
+        traits=count_traits(table) | {"name": named},
+        passed_over=defaults.passed_over,
+    )
     computed = [label for label in sheet.labels if label not in sheet.published]
     return Records(
         table,
@@ -86,7 +98,7 @@ def build_records(
         computed=[*computed, *semantics.properties()],
         outline=outline,
         problems=problems + faults + _field_news(sheet, earlier.labels, outline.mapped),
-        warnings=[*source.warnings, *semantics.doubts()],
+        warnings=[*source.warnings, *semantics.doubts(), *defaults.warnings],
     )
 
 

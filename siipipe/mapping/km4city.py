@@ -55,6 +55,16 @@ def fit(con: Connection, model: Model, staging: InputTable, key: str) -> tuple[M
     return replace(model, maps=tuple(maps), warnings=warnings), staging
 
 
+def stand_ins(model: Model) -> set[str]:
+    """The columns that may be read in place of a Karma model's own."""
+    return {
+        name
+        for predicate, names in _STAND_INS.items()
+        if model.karma and any(_columns_for(triples_map, predicate) for triples_map in model.maps)
+        for name in names
+    }
+
+
 def _services(model: Model, key: str) -> list[TriplesMap]:
     """The maps whose subjects are the records."""
     keyed = [m for m in model.maps if (_only_column(m.subject) or "").casefold() == key.casefold()]

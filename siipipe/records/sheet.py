@@ -32,7 +32,6 @@ class Sheet(msgspec.Struct):
     lat: str = "lat"
     computed: list[str] = []
     respelt: dict[str, str] = {}  # today's spelling → the kept one
-    new: list[str] = []  # the labels that earlier versions lacked
     _added_columns: int = 0
 
     def value(self, label: str, setting: str) -> str:
@@ -102,8 +101,7 @@ def open_sheet(table: Table, dropped: Collection[str], earlier: list[str]) -> Sh
     values |= {label: ABSENT for label in earlier if label not in values}
     left_out = {find_label(label, values) for label in dropped}
     published = {label: text for label, text in values.items() if label not in left_out}
-    added = [label for label in new if earlier and label not in respelt]
-    return Sheet(table, published, values, respelt=respelt, new=added)
+    return Sheet(table, published, values, respelt=respelt)
 
 
 def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:

@@ -56,6 +56,7 @@ class StoredRecords(NamedTuple):
     every: Table  # each record's last state, removed ones too
     live: Table
     labels: list[str]
+    usable: Sequence[str] = ()  # the fields that defaults could use
 
 
 def stored_records(con: Connection, files: Sequence[Path], labels: list[str]) -> StoredRecords:

@@ -2,10 +2,15 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from siipipe.build.records import Records, records_of_download, records_of_members
 from siipipe.errors import SiipipeError
 from siipipe.records.changes import Changes, compare
-from siipipe.records.guard import objections
+from siipipe.records.guard.case import Case
+from siipipe.records.guard.erosion import next_level
+from siipipe.records.guard.outline import Outline
+from siipipe.records.guard.verdict import objections
 from siipipe.records.stored import StoredRecords
 from siipipe.runs.run import Run
 from siipipe.sql import Connection
@@ -29,12 +34,11 @@ def compare_download(
     )
     if history and not changes.counts and not is_new_recipe:
         return changes, None
-    # The guard judges what the publisher has done, so both sides must be under one recipe.
-    published, outline = changes, history.newest.manifest.outline if history else None
-    if is_new_recipe and (remade := _under_new_recipe(history, recipe, earlier, arrival, records)):
-        published = compare(remade.table, records.table)
-        outline = remade.outline if records.outline.records else outline
-    is_new_source = published.is_at_source or not is_new_recipe
+    case = _case(history, recipe, records, changes, arrival.max_removed)
+    if is_new_recipe:
+        remade = _under_new_recipe(history, recipe, earlier, arrival, records)
+        case = _with_new_recipe(case, history, recipe, remade)
+    is_new_source = case.changes.is_at_source or not is_new_recipe
     return changes, Manifest(
         version=history.next_name(run.archived.time if run.archived else None),
         previous=history.newest_name,
@@ -48,11 +52,47 @@ def compare_download(
         labels=records.labels,
         computed=records.computed,
         outline=records.outline,
+        level=next_level(case.level, case.before, case.after) if history else None,
         counts=changes.counts,
         problems=records.problems,
         warnings=records.warnings,
-        objections=objections(published, outline, records.outline, arrival.max_removed),
+        objections=objections(case),
     )
+
+
+def _case(
+    history: History, recipe: Recipe, records: Records, changes: Changes, max_removed: float
+) -> Case:
+    last, nothing = history.newest.manifest if history else None, Outline(0, {}, [])
+    return Case(
+        changes=changes,
+        outcome=changes,
+        before=last.outline if last else nothing,
+        after=records.outline,
+        level=last.accepted_level if last else nothing,
+        max_removed=max_removed,
+        rules=recipe.settings,
+        problems=records.problems,
+        has_register="register" in recipe.ingredients,
+        is_first=not history,
+    )
+
+
+def _with_new_recipe(case: Case, history: History, recipe: Recipe, remade: Records | None) -> Case:
+    """What the operator has changed is meant, so the guard compares under one recipe."""
+    if remade:
+        case = replace(
+            case, changes=compare(remade.table, case.changes.after), before=remade.outline
+        )
+    else:  # as when a field has been renamed: one that nothing asks for any more is not lost
+        mapped = [label for label in case.before.mapped if label in case.after.mapped]
+        case = replace(case, before=replace(case.before, mapped=mapped))
+    old = Recipe.of_version(history.process, history.newest)
+    is_set_alike = (old.settings, old.selection_digest) == (
+        recipe.settings,
+        recipe.selection_digest,
+    )
+    return replace(case, level=case.level if is_set_alike else case.before, is_new_recipe=True)
 
 
 def _under_new_recipe(

@@ -97,8 +97,11 @@ class History(msgspec.Struct, frozen=True, dict=True):
         return History(self.process, [*before, held])
 
     def records(self, con: Connection) -> stored.StoredRecords:
-        labels = self.newest.manifest.labels if self else []
-        return stored.stored_records(con, self.change_files, labels)
+        if not self:
+            return stored.stored_records(con, [], [])
+        manifest = self.newest.manifest
+        records = stored.stored_records(con, self.change_files, manifest.labels)
+        return records._replace(usable=manifest.outline.usable)
 
     def live_sql(self) -> str:
         return stored.live_sql(self.change_files)

@@ -112,8 +112,11 @@ class Recipe(RecipeFile, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def _model_columns(self) -> set[str]:
+        from siipipe.mapping.km4city import stand_ins
+
         try:
-            return {name.casefold() for name in self.model.columns}
+            names = self.model.columns | self.model.names_in_queries | stand_ins(self.model)
+            return {name.casefold() for name in names}
         except SiipipeError:  # a faulty model fails when it is run; the records are still kept
             return set()
 

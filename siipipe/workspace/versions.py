@@ -9,7 +9,7 @@ import msgspec
 
 from siipipe import files
 from siipipe.records.changes import Counts
-from siipipe.records.guard import Outline
+from siipipe.records.guard.outline import Outline
 from siipipe.records.problems import Problem
 from siipipe.workspace.layout import STORED_FORMAT, check_format
 
@@ -45,6 +45,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     labels: list[str]  # of every source field that this or an earlier version has
     computed: list[str]  # labels of the fields that the recipe adds
     outline: Outline
+    level: Outline | None = None  # that erosion is measured from, if it is not the outline
     counts: Counts
     problems: list[Problem] = []
     warnings: list[str] = []
@@ -54,6 +55,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def all_labels(self) -> list[str]:
         return [*self.labels, *self.computed]
+
+    @property
+    def accepted_level(self) -> Outline:
+        return self.outline if self.objections or not self.level else self.level
 
 
 class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):

@@ -84,14 +84,15 @@ def test_add_finds_the_name(city, content, names):
     assert published(city, NAME) == names
 
 
-def test_a_new_field_that_takes_over_a_default_is_reported(city):
+def test_a_new_field_does_not_take_over_a_default(city):
     city.define('key = ["ID"]')
     city.run("ID,NOME\nA,Aurora\n")
     city.run("ID,NOME,DENOMINAZIONE\nA,Aurora,Alfa srl\n")
     assert city.status()["warnings"] == [
-        "With the new fields, the name comes from {DENOMINAZIONE}."
-        ' To keep it as it was, set name = "{NOME}".'
+        "The name comes from NOME, and DENOMINAZIONE is left out. To use it,"
+        " put {DENOMINAZIONE} in `name`."
     ]
+    assert published(city, NAME) == ["Aurora"]
 
 
 def test_a_total_does_not_make_a_row_number_a_key(city):

@@ -10,6 +10,8 @@ RR = "http://www.w3.org/ns/r2rml#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 _PLAIN_FILTER = re.compile(r"(?i)\s*SELECT \* FROM \w+( WHERE \w+ IS (NOT )?NULL)?\s*;?\s*")
+# A text or a table, which are passed over; a name in quotes or backticks; a bare name.
+_SQL_NAME = re.compile(r"""(?i)'[^']*'|\b(?:FROM|JOIN)\s+X\b|"((?:[^"]|"")+)"|`([^`]+)`|(\w+)""")
 
 TermType = Literal["IRI", "BlankNode", "Literal"]
 
@@ -113,6 +115,13 @@ class Model(msgspec.Struct, frozen=True):
         if self.karma:
             names = {self.karma.renamed_columns.get(name, name) for name in names}
         return names - {ROW.name}
+
+    @property
+    def names_in_queries(self) -> set[str]:
+        """Every name in the model's SQL, and so each column that it reads there."""
+        queries = (m.table.text for m in self.maps if m.table.is_query)
+        found = ("".join(parts) for query in queries for parts in _SQL_NAME.findall(query))
+        return {name.replace('""', '"') for name in found if name}
 
     @property
     def is_row_by_row(self) -> bool:

@@ -85,6 +85,7 @@ def _draft_rollback(history: History, restored: History, draft: Version) -> None
             counts=changes.counts,
             members=[],
             objections=[],
+            level=None,
         )
         write_records(draft, history.process.name, changes, manifest)
     write_manifest(draft, manifest)

@@ -72,28 +72,6 @@ class Semantics(msgspec.Struct):
     languages: Languages = DEFAULT_LANGUAGES
 
     def doubts(self) -> list[str]:
-        return [*self._unknown_category(), *self._takeovers()]
-
-    def _takeovers(self) -> list[str]:
-        """Defaults follow today's labels, as a first load would, so a change of field is told."""
-        if not self.sheet.new:
-            return []
-        earlier = [label for label in self.labels if label not in self.sheet.new]
-        defaults: dict[str, Callable[[list[str]], str | None]] = {
-            "name": lambda labels: _first("name", labels, self.languages),
-            "address": lambda labels: default_address(labels, None, self.languages),
-            "telephone": lambda labels: default_telephone(labels, self.languages),
-            "city": lambda labels: _first("city", labels, self.languages),
-        }
-        return [
-            f"With the new fields, the {setting} comes from {default(self.labels)}."
-            f' To keep it as it was, set {setting} = "{before}".'
-            for setting, default in defaults.items()
-            if getattr(self.rules, setting) is None
-            and (before := default(earlier)) not in (None, default(self.labels))
-        ]
-
-    def _unknown_category(self) -> list[str]:
         category = self.rules.category
         if not category or "{" in category or find_label(category, self.categories):
             return []
