@@ -62,6 +62,12 @@ class Workspace:
 
         return add_process(self.folder.process(name), {"source": str(source)} | settings)
 
+    def upgrade(self, name: str) -> list[str]:
+        """Add `language`, `class` and [publish] to a process file. Gives the new lines."""
+        from siipipe.operations.setup.upgrade import upgrade
+
+        return upgrade(self.folder.known_process(name))
+
     def add_from_csv(self, export: str | Path) -> list[tuple[str, SiipipeError | None]]:
         """Add each row of an exported ProcessManager table. Gives each name, and any refusal."""
         from siipipe.operations.setup.takeover import take_over

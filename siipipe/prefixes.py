@@ -1,5 +1,8 @@
 """The prefixes that process files and queries may use without declaring them."""
 
+import re
+from collections.abc import Iterable, Mapping
+
 from siipipe.errors import SiipipeError, did_you_mean
 
 PREFIXES = {
@@ -25,14 +28,20 @@ PREFIXES = {
 }
 
 
-def expand(name: str) -> str:
+def process_prefixes(base_iri: str, processes: Iterable[str]) -> dict[str, str]:
+    """The well-known prefixes, and each process's name for its own properties if SPARQL allows."""
+    names = [name for name in processes if re.match(r"[A-Za-z]", name)]
+    return {name: f"{base_iri}{name}#" for name in names} | PREFIXES
+
+
+def expand(name: str, prefixes: Mapping[str, str] = PREFIXES) -> str:
     """The IRI for `schema:url`. A whole IRI stays as it is."""
     prefix, _, local = name.strip("<>").partition(":")
     if local.startswith("//") or prefix == "urn":
         return f"{prefix}:{local}"
-    if prefix not in PREFIXES:
+    if prefix not in prefixes:
         raise SiipipeError(
-            f"`{name}` has an unknown prefix. {did_you_mean(prefix, PREFIXES)}"
+            f"`{name}` has an unknown prefix. {did_you_mean(prefix, prefixes)}"
             " A whole IRI works too."
         )
-    return PREFIXES[prefix] + local
+    return prefixes[prefix] + local

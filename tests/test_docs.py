@@ -41,7 +41,9 @@ def test_every_command_is_documented(command):
 def test_every_key_of_a_process_is_documented():
     page = PAGES[REPOSITORY / "docs/processes.md"]
     assert not [
-        key for key in ProcessFile.__struct_fields__ if not re.search(rf"`\[?{key}\]?`", page)
+        key
+        for key in ProcessFile.__struct_encode_fields__
+        if not re.search(rf"`\[?{key}\]?`", page)
     ]
 
 
@@ -83,7 +85,14 @@ def test_a_wheel_has_every_file_of_the_package_and_the_templates(tmp_path):
         shutil.copy(REPOSITORY / name, tmp_path)
     wanted = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("siipipe/**/*.*")}
     wanted |= {
-        f"siipipe/models/{name}" for name in ("serviceX.ttl", "km4cityX.ttl", "categories.toml")
+        f"siipipe/models/{name}"
+        for name in (
+            "serviceX.ttl",
+            "km4cityX.ttl",
+            "schemaX.ttl",
+            "categories.toml",
+            "classes.toml",
+        )
     }
     build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)

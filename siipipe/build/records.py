@@ -5,9 +5,11 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import msgspec
+from msgspec.structs import replace
 
 from siipipe.build.derived import derive
 from siipipe.build.positions import place_by_computed_fields, read_options
+from siipipe.build.typed_fields import check_types, common_fields, unlisted_fields
 from siipipe.readers.archive import unpack
 from siipipe.readers.contract import Reading
 from siipipe.readers.reading import read_records
@@ -81,13 +83,17 @@ def build_records(
     )
     keys = _assign_keys(semantics, earlier, source.positional)
     problems += keys.problems + _correct(sheet, keys.table, recipe)
+    misfits = check_types(semantics, keys.table, recipe)
     table, faults = derive(semantics, keys.table, recipe)
+    mapped = _mapped(semantics, recipe)
+    faults += [*misfits.values(), *unlisted_fields(sheet, source, recipe, mapped)]
     # A record with no name of its own still has its category's.
     named = sheet.table.count(f"{semantics.own_name()} IS NOT NULL")
     outline = Outline(
         table.count(),
         filled,
-        _mapped(semantics, recipe),
+        mapped=list(dict.fromkeys([*mapped, *common_fields(sheet, recipe, filled)])),
+        misfits={label: problem.count for label, problem in misfits.items()},
         traits=count_traits(table) | {"name": named},
         passed_over=defaults.passed_over,
     )
@@ -100,6 +106,14 @@ def build_records(
         problems=problems + faults + _field_news(sheet, earlier.labels, outline.mapped),
         warnings=[*source.warnings, *semantics.doubts(), *defaults.warnings],
     )
+
+
+def reshaped_source(source: Reading, recipe: Recipe) -> Reading:
+    """The source after `transform`, `missing`, [fields] and `where`."""
+    source, _ = _transformed(source, recipe)
+    sheet = open_sheet(source.table, [], [])
+    _reshape(sheet, recipe)
+    return replace(source, table=sheet.table.with_fields(sheet.values))
 
 
 def category_table(recipe: Recipe) -> dict[str, Category]:
@@ -120,7 +134,7 @@ def _transformed(source: Reading, recipe: Recipe) -> tuple[Reading, list[Problem
 def _dropped(recipe: Recipe, source: Reading) -> list[str]:
     """Ignored fields, and generated ones that neither the process file nor the model asks for."""
     settings = recipe.settings
-    asked = [*settings.key, *(settings.notes or [])]
+    asked = [*settings.key, *(settings.notes or []), *settings.publish]
     asked += [label for template in settings.templates() for label in template_fields(template)]
     unasked = [
         label

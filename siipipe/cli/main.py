@@ -27,6 +27,7 @@ for command in (
     inspect.inspect,
     setup.add,
     catalog,
+    setup.upgrade,
     setup.preview,
     running.run,
     reports.status,

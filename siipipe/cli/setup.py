@@ -1,4 +1,4 @@
-"""`init`, `add` and `preview`."""
+"""`init`, `add`, `upgrade` and `preview`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +11,8 @@ from siipipe.wording import counted
 
 if TYPE_CHECKING:
     from siipipe.operations.setup.preview import Preview
+
+_WIDTH = 100
 
 
 def init(folder: Annotated[Path, typer.Argument(help="Where.")] = Path()) -> None:
@@ -44,13 +46,43 @@ def add(
     workspace, given = city(), {"key": key, "ignore": ignore, "crs": crs, "layer": layer}
     draft = workspace.add(name, source, **given, lon=lon, lat=lat, encoding=encoding, model=model)
     say(f"Wrote {workspace.folder.process(name).file}:")
-    print(_without_secrets(draft.text, source))
+    _print_briefly(_summary(_without_secrets(draft.text, source)), 20)
     if draft.sample:
         say(f"{counted(draft.sample.records, 'record')}. The first gives:")
-        _print_preview(draft.sample)
+        turtle = _turtle(draft.sample.triples, workspace.folder.prefixes())
+        _print_briefly([line for line in turtle if line and not line.startswith("@prefix")], 10)
+        _say_notes(draft.sample, 4)
     else:
         say(f"Warning: as it stands, a run will fail. {draft.fault}")
     return say(f"Next: siipipe run {name}")
+
+
+def upgrade(names: Annotated[list[str], typer.Argument(help="The processes.")]) -> None:
+    """Add `language`, `class` and the unlisted fields to process files. Other lines stay."""
+    workspace = city()
+    for name in names:
+        added = workspace.upgrade(name)
+        file = workspace.folder.process(name).file
+        say(f"Added to {file}:" if added else f"{file} has nothing to add.")
+        _print_briefly(added, 20)
+
+
+def _summary(text: str) -> list[str]:
+    """A process file's keys, and of a long [publish] only what the values left open."""
+    keys, _, fields = text.partition("\n[publish]\n")
+    lines, entries = keys.splitlines(), fields.splitlines()
+    if len(lines) + len(entries) < 20:
+        return text.splitlines()
+    remarks = [line for line in entries if "  # " in line]
+    count = counted(sum(not line.startswith("#") for line in entries), "field")
+    return [*keys.partition("\n[")[0].splitlines(), f"[publish] has {count}.", *remarks]
+
+
+def _print_briefly(lines: list[str], most: int) -> None:
+    for line in lines[:most]:
+        print(one_line(line if len(line) <= _WIDTH else f"{line[: _WIDTH - 1]}…"), flush=True)
+    if lines[most:]:
+        print(f"… and {counted(len(lines) - most, 'more line')}", flush=True)
 
 
 def _without_secrets(text: str, source: str) -> str:
@@ -72,18 +104,31 @@ def preview(
     records: Annotated[int, typer.Option("--records", "-n", min=1, help="How many.")] = 3,
 ) -> None:
     """Print a few records' triples under today's model and settings. Writes nothing."""
-    _print_preview(city().preview(name, records))
+    workspace = city()
+    sample = workspace.preview(name, records)
+    for line in _turtle(sample.triples, workspace.folder.prefixes()):
+        print(one_line(line), flush=True)
+    _say_notes(sample)
 
 
-def _print_preview(sample: "Preview") -> None:
+def _turtle(triples: list[str], prefixes: dict[str, str]) -> list[str]:
+    """The records first, and then the labels of their properties."""
     from pyoxigraph import RdfFormat, parse, serialize
 
-    from siipipe.prefixes import PREFIXES
+    text = "\n".join(triples)
+    used = {prefix: iri for prefix, iri in prefixes.items() if iri in text and prefix != "vcard"}
+    vocabularies = tuple(used.values())
+    parsed = sorted(
+        parse(text, RdfFormat.N_TRIPLES),
+        key=lambda triple: str(triple.subject)[1:].startswith(vocabularies),
+    )
+    turtle = serialize(parsed, format=RdfFormat.TURTLE, prefixes=used) or b""
+    return turtle.decode().replace("\t", "    ").split("\n")
 
-    lines = "\n".join(sample.triples)
-    used = {prefix: iri for prefix, iri in PREFIXES.items() if iri in lines and prefix != "vcard"}
-    turtle = serialize(parse(lines, RdfFormat.N_TRIPLES), format=RdfFormat.TURTLE, prefixes=used)
-    for line in (turtle or b"").decode().split("\n"):
-        print(one_line(line.replace("\t", "    ")), flush=True)
-    for warning in [*sample.warnings, *sample.problems]:
-        say(f"Note: {warning}")
+
+def _say_notes(sample: "Preview", most: int | None = None) -> None:
+    notes = [*sample.warnings, *sample.problems]
+    for note in notes[:most]:
+        say(f"Note: {note}")
+    if most and notes[most:]:
+        say(f"`siipipe preview` shows {counted(len(notes) - most, 'more note')}.")

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from pyoxigraph import Store
 
 from siipipe.errors import SiipipeError, TemporaryError, explained
-from siipipe.operations.reading.query import write_answer
+from siipipe.operations.reading.query import with_prefixes, write_answer
 from siipipe.prefixes import PREFIXES
 from siipipe.stores.triples.embedded import open_embedded_triples
 from siipipe.stores.triples.sparql_text import invalid_query, keywords
@@ -54,7 +54,7 @@ class _CappedFile(io.FileIO):
         return super().write(data)
 
 
-def check_is_local(query: str) -> None:
+def check_is_local(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
     """Refuse updates, SERVICE, and a server's own functions, some of which run commands.
 
     Only a parser knows what is a keyword. With every `service` misspelt, a query still parses
@@ -65,7 +65,7 @@ def check_is_local(query: str) -> None:
     for text in {query, unescaped} if "service" in unescaped.lower() else {query}:
         try:
             # Nothing is added to the text, so that a fault's position is the one in the query.
-            Store().query(re.sub(r"(?i)(ser)v(ice)", r"\1x\2", text), prefixes=PREFIXES)
+            Store().query(_misspelt(text), prefixes={_misspelt(n): prefixes[n] for n in prefixes})
         except SyntaxError as error:
             if "SERVICE" in keywords(text):
                 raise SiipipeError("This endpoint makes no SERVICE calls.") from None
@@ -76,6 +76,10 @@ def check_is_local(query: str) -> None:
             raise invalid_query(error) from None
         except RuntimeError as error:
             raise SiipipeError(f"This endpoint takes only standard SPARQL: {error}") from None
+
+
+def _misspelt(text: str) -> str:
+    return re.sub(r"(?i)(ser)v(ice)", r"\1x\2", text)
 
 
 def _snapshot(workspace: WorkspaceFolder, folder: Path) -> WorkspaceFolder:
@@ -107,7 +111,9 @@ def main(folder: Path, media_type: str, max_bytes: int) -> Ending:
         with explained(), _CappedFile(folder / ANSWER, max_bytes) as out:
             workspace, query = open_workspace(), sys.stdin.read()
             _limit_self(workspace.settings.max_query_seconds)
-            check_is_local(query)
+            prefixes = workspace.prefixes()  # the snapshot has no processes
+            check_is_local(query, prefixes)
+            query = with_prefixes(query, prefixes)
             is_graph = write_answer(_snapshot(workspace, folder), query, out, media_type)
     except _TooLong:
         return Ending.TOO_LONG

@@ -90,7 +90,9 @@ class _Columns:
         for name in _placeholders(services):
             if value := self.sql(name):
                 self._put(name, f"(upper({value}[1]) || {value}[2:])")
-        self.empty = sorted(filter(self._is_missing, self.model.columns), key=str.casefold)
+        # The maps that a process file adds make their own columns.
+        read = [name for name in self.model.columns if not name.startswith("siipipe_")]
+        self.empty = sorted(filter(self._is_missing, read), key=str.casefold)
         self.fields |= dict.fromkeys(self.empty, Field("NULL::VARCHAR"))
 
     def warnings(self) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from siipipe.records.typed.entries import Entry, TypedTemplate, typed_template
+
 EVERY_FIELD = "*"
 
 
@@ -21,10 +23,16 @@ class Rules(msgspec.Struct, kw_only=True, frozen=True):
     notes: list[str] | None = None
     city: str | None = None
     province: str | None = None
-    properties: dict[str, str] = {}
+    properties: dict[str, str | TypedTemplate] = {}
+    publish: dict[str, Entry] = {}
+    record_class: str | None = msgspec.field(default=None, name="class")
     iri: str | None = None
+
+    def typed_properties(self) -> dict[str, TypedTemplate]:
+        return {name: typed_template(name, entry) for name, entry in self.properties.items()}
 
     def templates(self) -> list[str]:
         own = [self.category, self.ateco, self.name, self.address, self.telephone]
         own += [self.description, self.city, self.province, self.iri]
-        return [template for template in own if template] + list(self.properties.values())
+        own += [entry.value for entry in self.typed_properties().values()]
+        return [template for template in own if template]

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from siipipe import files
 from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.prefixes import process_prefixes
 from siipipe.workspace.settings import Settings, read_settings
 
 # Of the dated folders and of data/state.
@@ -84,6 +85,10 @@ class WorkspaceFolder(msgspec.Struct, frozen=True, dict=True):
 
     def process_names(self) -> list[str]:
         return _stems(self.processes, ".toml")
+
+    def prefixes(self) -> dict[str, str]:
+        """Those that a query need not declare."""
+        return process_prefixes(self.settings.base_iri, self.known_names())
 
     def known_names(self) -> list[str]:
         """A process whose file is gone counts for as long as its graph is live."""

@@ -10,6 +10,7 @@ from siipipe import files
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.records.rules import EVERY_FIELD, Rules
 from siipipe.records.templates import FIELD
+from siipipe.records.typed.entries import TypedTemplate, check_entry, spelt_out
 from siipipe.workspace.layout import Process, check_name
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -86,10 +87,14 @@ def _advice(error: Exception) -> str:
 
 
 def _check_keys(values: dict[str, Any]) -> None:
-    known = ProcessFile.__struct_fields__
+    known = ProcessFile.__struct_encode_fields__
     for key in values:
         if key not in known:
             raise SiipipeError(f"there is no key `{key}`. {did_you_mean(key, known)}")
+    properties = values.get("properties")
+    for name, entry in properties.items() if isinstance(properties, dict) else ():
+        if isinstance(entry, dict):
+            check_entry(entry, TypedTemplate, f"`{name}` under [properties]")
     if "source" not in values:
         raise SiipipeError('`source` is missing. Add source = "ADDRESS or PATH" above any [table]')
 
@@ -105,6 +110,11 @@ def _check_values(parsed: ProcessFile) -> None:
                 f'`{name}` under [properties] is no property such as "schema:url".'
                 " The process's own keys go above the first [table]"
             )
+    for name in filter(
+        None, [parsed.record_class, *(one.property for one in parsed.publish.values())]
+    ):
+        if ":" not in name:
+            raise SiipipeError(f'`{name}` needs a prefix, as in "schema:{name}", or a whole IRI')
     if parsed.categories and "{" not in (parsed.category or ""):
         raise SiipipeError('[categories] needs a field to look at, such as category = "{TIPO}"')
     if re.search(r'[\s<>"{}|\\^`]', parsed.graph or ""):
@@ -131,7 +141,11 @@ def _spelt_out(values: dict[str, Any]) -> dict[str, Any]:
     }
     if isinstance(values.get("language"), list):
         values = values | {"language": ", ".join(map(str, values["language"]))}
-    return values | lists | crs | {"missing": {key: _texts(per_field[key]) for key in per_field}}
+    tables = {
+        "missing": {key: _texts(per_field[key]) for key in per_field},
+        "publish": spelt_out(values.get("publish", {})),
+    }
+    return values | lists | crs | tables
 
 
 def _texts(value: Any) -> list[Any]:

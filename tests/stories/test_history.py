@@ -213,7 +213,7 @@ def test_an_archive_of_2014_is_imported_under_its_own_dates(city):
         "2014-05-12T103311.123",
         "2015-03-17T094512.000",
     ]
-    assert len(city.values("a")) == 8
+    assert len(city.values("a sii:Service; a")) == 8
     city.ok("import", "p", "old")
     assert len(city.versions()) == 2
 

@@ -175,7 +175,9 @@ def test_a_table_saved_another_way_gives_the_same_graph(city, tmp_path, way):
         workspace.write("source.csv", content)
         workspace.ok("add", "p", "source.csv")
         workspace.run()
-    assert city.graph() == other.graph()
+    # A property's label is the header, as it was typed.
+    assert {one for one in city.graph() ^ other.graph() if "/p#" not in one.split()[0]} == set()
+    assert {one.lower() for one in city.graph()} == {one.lower() for one in other.graph()}
     assert "unchanged" in other.run(table(rows)).out
 
 

@@ -46,7 +46,15 @@ def test_add_proposes_settings_and_accounts_for_every_field(city):
         "telephone": "{Main phone}",
         "notes": ["OPENING HOURS"],
         "missing": {"Main phone": ["n/a"]},
-        "properties": {"schema:url": "{Website}"},
+        "language": "en",
+        "class": "schema:Place",
+        "publish": {
+            **dict.fromkeys(
+                ["Asset code", "Venue", "Where", "Main phone", "Opening hours"], "text"
+            ),
+            "Website": {"type": "url", "property": "schema:url"},
+            "Floor area": "integer",
+        },
     }
     assert all(label.lower() in text.lower() for label in rows[0])
     city.run()

@@ -9,9 +9,13 @@ import msgspec
 RR = "http://www.w3.org/ns/r2rml#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
-_PLAIN_FILTER = re.compile(r"(?i)\s*SELECT \* FROM \w+( WHERE \w+ IS (NOT )?NULL)?\s*;?\s*")
 # A text or a table, which are passed over; a name in quotes or backticks; a bare name.
 _SQL_NAME = re.compile(r"""(?i)'[^']*'|\b(?:FROM|JOIN)\s+X\b|"((?:[^"]|"")+)"|`([^`]+)`|(\w+)""")
+_PLAIN_COLUMN = r"(\*|\w+|upper\(\w+\) AS \w+)"
+_PLAIN_FILTER = re.compile(
+    rf"(?i)\s*SELECT {_PLAIN_COLUMN}(, {_PLAIN_COLUMN})* FROM \w+"
+    r"( WHERE \w+ IS (NOT )?NULL)?\s*;?\s*"
+)
 
 TermType = Literal["IRI", "BlankNode", "Literal"]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pyoxigraph import Literal, NamedNode, RdfFormat, parse
+from pyoxigraph import Literal, RdfFormat, parse
 
 from siipipe.errors import SiipipeError
 
@@ -34,29 +34,7 @@ def service_template(model: str, name: str, iri: str | None) -> str:
     keyed = [text for text in templates if _KEY.lower() in text.lower() or (iri and iri in text)]
     if not (keyed or len(set(templates)) == 1):
         raise SiipipeError(
-            f"{name}: cannot tell which subjects are the services, as [properties] and"
-            f' on_delete = "deprecate" need. Put {_KEY} in their rr:template.'
+            f"{name}: cannot tell which subjects are the services, to give them what the process"
+            f" file adds. Put {_KEY} in their rr:template."
         )
     return min(keyed or templates, key=len)
-
-
-def extra_map(subject: str, objects: list[tuple[str, str, str | None]]) -> str:
-    """A triples map in Turtle. Each object is a predicate, a column and perhaps a datatype."""
-    maps = "".join(
-        f" ;\n  rr:predicateObjectMap [ rr:predicate {_iri(predicate)} ;"
-        f" rr:objectMap [ rr:column {Literal(column)}"
-        f"{f' ; rr:datatype {_iri(datatype)}' if datatype else ''} ] ]"
-        for predicate, column, datatype in objects
-    )
-    return (
-        f"\n@prefix rr: <{_RR}> .\n<urn:siipipe:map:FromProcessFile>\n"
-        f'  rr:logicalTable [ rr:tableName "staging" ] ;\n'
-        f"  rr:subjectMap [ rr:template {Literal(subject)} ]{maps} .\n"
-    )
-
-
-def _iri(text: str) -> NamedNode:
-    try:
-        return NamedNode(text)
-    except ValueError as error:
-        raise SiipipeError(f"`{text}` is not a valid IRI: {error}.") from error

@@ -13,7 +13,8 @@ from siipipe.records.labels import find_label, require_label, role_labels, squas
 from siipipe.records.meaning.categories import Category
 from siipipe.records.rules import Rules
 from siipipe.records.sheet import Sheet
-from siipipe.records.templates import template_fields, template_sql
+from siipipe.records.templates import FIELD, template_fields, template_sql
+from siipipe.records.typed.entries import TypedTemplate
 from siipipe.sql import literal, scalar
 
 
@@ -98,9 +99,19 @@ class Semantics(msgspec.Struct):
 
     def properties(self) -> dict[str, str]:
         return {
-            property_label(name): self.render(template, f"[properties] {name}")
-            for name, template in self.rules.properties.items()
+            property_label(name): self._property(entry, f"[properties] {name}")
+            for name, entry in self.rules.typed_properties().items()
         }
+
+    def _property(self, entry: TypedTemplate, setting: str) -> str:
+        if entry.type not in ("iri", "url") or FIELD.fullmatch(entry.value):
+            return self.render(entry.value, setting)
+        # A field that is a part of an IRI is escaped, and without it there is no IRI.
+        parts = " || ".join(
+            f"url_encode({self._text(part, setting)})" if index % 2 else literal(part)
+            for index, part in enumerate(FIELD.split(entry.value))
+        )
+        return f"({parts})"
 
     def render(self, template: str | None, setting: str) -> str:
         return template_sql(template, lambda label: self._text(label, setting))

@@ -35,12 +35,12 @@ def invalid_query(error: SyntaxError) -> SiipipeError:
     )
 
 
-def check_query(query: str) -> None:
+def check_query(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
     """Refuse anything but a query: Virtuoso would run an update that is sent as one."""
     local = _TOKEN.sub(lambda token: _SERVICE.get(token[0].upper(), token[0]), query)
     try:
         with suppress(RuntimeError):  # a function that only the server knows
-            Store().query(local, prefixes=PREFIXES)
+            Store().query(local, prefixes=prefixes)
     except SyntaxError as error:
         raise invalid_query(error) from None
 

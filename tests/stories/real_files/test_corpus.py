@@ -2,6 +2,7 @@
 
 import csv
 import re
+import tomllib
 
 import pytest
 
@@ -30,9 +31,11 @@ def load(city, name):
 
 
 @pytest.mark.parametrize(("name", "count"), files_with_records())
-def test_each_record_becomes_a_service(city, name, count):
+def test_each_record_gets_the_class_that_add_proposes(city, name, count):
     load(city, name)
-    assert len(city.values("a sii:Service; a")) == count
+    settings = tomllib.loads((city.root / "data/processes/p.toml").read_text())
+    assert len(city.values(f"a {settings['class']}; a")) == count
+    assert len(city.values("a sii:Service; a")) == (0 if "model" in settings else count)
 
 
 def test_a_red_house_number_is_kept_and_linked(city):

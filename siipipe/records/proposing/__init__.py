@@ -1,0 +1,1 @@
+"""What `siipipe add` proposes for a process file, from a source's labels and values."""
