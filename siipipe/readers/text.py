@@ -82,12 +82,14 @@ def _mixed() -> SiipipeError:
 
 
 def _unsure(words: list[bytes], found: list[str]) -> SiipipeError:
+    kind = UnsureEncodingError if "windows-1252" in found else SiipipeError
+    if len(found) == 1:  # it does not fit; these two the detector does not know
+        found = [*found, "cp850", "mac-roman"]
     telling = [word for word in words if len({word.decode(e, "replace") for e in found}) > 1]
     examples = b" ".join(word[-40:] for word in (telling or words)[:3])
     choices = "".join(
         f'\n  encoding = "{name}" reads {examples.decode(name, "replace")!r}' for name in found
     )
-    kind = UnsureEncodingError if "windows-1252" in found else SiipipeError
     return kind(
         "the text is not UTF-8, and its letters do not prove which encoding it is in."
         f" Set `encoding` (or give --encoding) to the one that reads right:{choices}"

@@ -1,21 +1,18 @@
 """Works out each record's position in WGS84, from its geometry or its fields."""
 
-from math import dist
-
 import msgspec
 
 from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.readers.contract import ReadOptions
 from siipipe.readers.positions import coordinates, geometries, projections
-from siipipe.readers.positions.coordinates import Candidate, Order
+from siipipe.readers.positions.axes import SAME_PLACE, Trial, evidence_of_swap
+from siipipe.readers.positions.coordinates import Candidate
 from siipipe.readers.positions.projections import WORLD, Box, Projection, is_wgs84
 from siipipe.readers.raw import RawReading
 from siipipe.table import Table, new_table
 
 _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
-_SAME_PLACE = 1e-3
-_TOWN_DEGREES = 1.5  # data this near to the workspace's town is plainly about it
 _MARGIN_DEGREES = 4
 _SAMPLE_ROWS = 2000
 _NOWHERE = "NULL::VARCHAR AS lon, NULL::VARCHAR AS lat, NULL::VARCHAR AS wkt"
@@ -30,16 +27,6 @@ class Positions(msgspec.Struct, frozen=True):
     warnings: list[str] = []
 
 
-class _Trial(msgspec.Struct, frozen=True):
-    """A candidate, read into a table of its own."""
-
-    candidate: Candidate
-    table: Table
-    usable: int
-    middle: tuple[float, float]
-    has_shapes: bool
-
-
 def locate(raw: RawReading, options: ReadOptions) -> Positions:
     trials, fields = _trials(raw, options), raw.table.fields
     nowhere = f"SELECT {_NOWHERE}, NULL AS position_problem FROM {raw.table}"
@@ -48,7 +35,7 @@ def locate(raw: RawReading, options: ReadOptions) -> Positions:
     trial = _best(trials, options)
     crs = options.crs or trial.candidate.crs
     projection = projections.load_projection(crs) if crs and not is_wgs84(crs) else None
-    evidence = _may_be_swapped(trial, raw, options) and _evidence_of_swap(
+    evidence = _may_be_swapped(trial, raw, options) and evidence_of_swap(
         trial, trials, projection, options
     )
     is_swapped = bool(evidence)
@@ -77,7 +64,7 @@ def locate(raw: RawReading, options: ReadOptions) -> Positions:
     )
 
 
-def _trials(raw: RawReading, options: ReadOptions) -> list[_Trial]:
+def _trials(raw: RawReading, options: ReadOptions) -> list[Trial]:
     table = raw.table
     if "" in (options.lon, options.lat):
         return []
@@ -98,7 +85,7 @@ def _trials(raw: RawReading, options: ReadOptions) -> list[_Trial]:
     return trials
 
 
-def _try(table: Table, candidate: Candidate) -> _Trial:
+def _try(table: Table, candidate: Candidate) -> Trial:
     x, y = candidate.x, candidate.y
     if candidate.geometry:
         x, y = "vertex_extract(g, 'x')", "vertex_extract(g, 'y')"
@@ -121,7 +108,7 @@ def _try(table: Table, candidate: Candidate) -> _Trial:
     usable, middle_x, middle_y = table.con.execute(
         f"SELECT count(*), {middle.format('x')}, {middle.format('y')} FROM {found} WHERE {_USABLE}"
     ).fetchall()[0]
-    return _Trial(candidate, found, usable, (middle_x, middle_y), has_shapes)
+    return Trial(candidate, found, usable, (middle_x, middle_y), has_shapes)
 
 
 def _has_coordinates(table: Table) -> bool:
@@ -131,7 +118,7 @@ def _has_coordinates(table: Table) -> bool:
     return bool(sql.scalar(table.con, query))
 
 
-def _best(trials: list[_Trial], options: ReadOptions) -> _Trial:
+def _best(trials: list[Trial], options: ReadOptions) -> Trial:
     """The first that suits the coordinate system, of those that place most records."""
     wants_degrees = options.crs is None or is_wgs84(options.crs)
     most = max(trial.usable for trial in trials)
@@ -141,61 +128,14 @@ def _best(trials: list[_Trial], options: ReadOptions) -> _Trial:
 
 
 def _same_place(one: tuple[float, float], other: tuple[float, float]) -> bool:
-    return all(abs(a - b) < _SAME_PLACE for a, b in zip(sorted(one), sorted(other), strict=True))
+    return all(abs(a - b) < SAME_PLACE for a, b in zip(sorted(one), sorted(other), strict=True))
 
 
-def _may_be_swapped(trial: _Trial, raw: RawReading, options: ReadOptions) -> bool:
+def _may_be_swapped(trial: Trial, raw: RawReading, options: ReadOptions) -> bool:
     """Publishers mix up the axes of fields and of GML; the other formats fix their order."""
     if options.lon is not None and len(trial.candidate.fields) == 2:
         return False
     return bool(trial.candidate.fields) or raw.format == "GML"
-
-
-def _evidence_of_swap(
-    trial: _Trial, trials: list[_Trial], projection: Projection | None, options: ReadOptions
-) -> str | None:
-    """Why the axes must be the other way round, if they must. A doubt is an error."""
-    x, y = trial.middle
-    as_given, swapped = (
-        projection.to_degrees(*at) if projection else at for at in ((x, y), (y, x))
-    )
-    area = projection.area if projection else WORLD
-    if not trial.usable or not area.holds(*swapped) or dist(as_given, swapped) < _SAME_PLACE:
-        return None
-    if not area.holds(*as_given):
-        return "as given, they are out of range"
-    if (town := options.town and options.town()) is not None:
-        near, far = sorted([dist(town, as_given), dist(town, swapped)])
-        if near < _TOWN_DEGREES and far > max(2 * near, _TOWN_DEGREES):
-            return (
-                "that puts the data in the register's town" if dist(town, swapped) == near else None
-            )
-    order = trial.candidate.order
-    mirrors = [other.candidate for other in trials if dist(other.middle, (y, x)) < _SAME_PLACE]
-    rival = max(mirrors, key=lambda candidate: candidate.order, default=None)
-    if rival and rival.order > order:
-        return f"{_names(rival)} says so"
-    if rival and rival.order == order:
-        raise _either_way(trial, as_given, swapped, f"{_names(rival)} has them the other way round")
-    if projection and projection.x_is_north and order == Order.X_AND_Y:
-        raise _either_way(trial, as_given, swapped, f"in {projection.name}, X is the northing")
-    return None
-
-
-def _either_way(
-    trial: _Trial, as_given: tuple[float, float], swapped: tuple[float, float], doubt: str
-) -> SiipipeError:
-    places = [f"latitude {lat:.4f}, longitude {lon:.4f}" for lon, lat in (as_given, swapped)]
-    message = f"both orders of the axes fit: {_names(trial.candidate)} put the data at {places[0]},"
-    advice = "Name the right fields in `lon` and `lat`."
-    if len(trial.candidate.fields) == 2:
-        x, y = trial.candidate.fields
-        advice = f'Set lon = "{x}" and lat = "{y}" for the first, or the reverse for the second.'
-    return SiipipeError(f"{message} but {doubt}, which gives {places[1]}. {advice}")
-
-
-def _names(candidate: Candidate) -> str:
-    return " and ".join(f"`{label}`" for label in candidate.fields) or "the geometries"
 
 
 def _check_system(

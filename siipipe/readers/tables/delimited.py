@@ -142,10 +142,10 @@ def _records(rows: Iterable[Row], width: int, parser: Parser) -> Iterator[list[A
         if len(cells) != width and is_comment(cells, width):
             cells = ["# " + parser.separator.join(cells).lstrip("# ")]  # as the footer knows one
         elif len(cells) == 1 and width > 2 and cells[0].count(parser.separator) >= width - 1:
+            # A spreadsheet program has saved the row as one value, unless this is prose.
             again = split_again(cells[0], parser.separator)
-            cells = (
-                again if len(again) == width and f"{parser.separator} " not in cells[0] else cells
-            )
+            is_prose = f"{parser.separator} " in cells[0] and '"' not in cells[0]
+            cells = again if len(again) == width and not is_prose else cells
         elif len(cells) < width:
             short_widths[len(cells)] += 1
         elif len(cells) > width and any(cells[width:]):

@@ -78,8 +78,9 @@ def _suspect_rows(table: Table, header: list[str]) -> _Rows:
 
 
 def _totals_and_notes(table: Table, rows: _Rows) -> set[int]:
+    comments = {n for n, row in rows.items() if row[0][:2] == "# " and row[1:] and not any(row[1:])}
     if all(filled(cells) == 1 for cells in rows.values()):
-        return set()  # nothing sets these apart from records
+        return comments  # nothing else sets these apart from records
     totals = _totals(table, rows)
     foot: list[int] = []
     for number in list(reversed(rows))[:_FOOT_ROWS]:
@@ -91,7 +92,6 @@ def _totals_and_notes(table: Table, rows: _Rows) -> set[int]:
     # A lone value may be a record's name, unless it comes under a total or a note.
     while foot and not (foot[-1] in totals or is_note(rows[foot[-1]])):
         foot.pop()
-    comments = (n for n, cells in rows.items() if filled(cells) == 1 and cells[0].startswith("# "))
     return {*totals, *foot, *comments}
 
 
@@ -113,10 +113,13 @@ def _totals(table: Table, rows: _Rows) -> set[int]:
         elif has_total and _says_only_total(caption, cells, is_last) and (is_sparse or is_last):
             plain.add(number)
         elif has_total:
-            to_check[number] = cells, 1
+            at = cells.index(caption)  # what stands before it is a code
+            to_check[number] = [*[""] * at, *cells[at:]], 1
         elif is_last and 2 * filled(cells) <= len(cells):
             to_check[number] = ["", *cells[1:]], _MIN_ADDENDS  # the first is more likely a code
-    return plain | set(_adding_up(table, to_check, plain))
+    proved = dict(_adding_up(table, to_check, plain))
+    # One equal value above is chance, unless the table has other totals.
+    return plain | set(proved) if plain or any(count > 1 for count in proved.values()) else plain
 
 
 def _captions(cells: list[str], above: list[str]) -> list[str]:
@@ -138,8 +141,11 @@ def _says_only_total(caption: str, cells: list[str], is_last: bool) -> bool:
 
 def _adding_up(
     table: Table, to_check: dict[int, tuple[list[str], int]], plain: set[int]
-) -> Iterator[int]:
-    """The rows with an amount that is the sum of its column, from the top or since a total."""
+) -> Iterator[tuple[int, int]]:
+    """The rows with an amount that is the sum of its column, from the top or since a total.
+
+    Each comes with the number of values that add up to it.
+    """
     amounts = {
         number: {n: _readings(cell) for n, cell in enumerate(cells) if re.fullmatch(_AMOUNT, cell)}
         for number, (cells, _) in to_check.items()
@@ -152,21 +158,20 @@ def _adding_up(
     for number, reached in sums.items():
         if number in plain:
             starts.append(reached)
-        elif any(
-            _is_sum(amounts[number].get(column, []), start[at], reached[at], to_check[number][1])
+            continue
+        addends = max(
+            _addends(amounts[number].get(column, []), start[at], reached[at])
             for start in (starts[0], *starts[-_GROUPS_PER_TOTAL:])
             for at, column in enumerate(columns)
-        ):
+        )
+        if addends >= to_check[number][1]:
             starts.append(reached)
-            yield number
+            yield number, addends
 
 
-def _is_sum(
-    amounts: list[float], start: tuple[float, ...], end: tuple[float, ...], min_addends: int
-) -> bool:
-    *sums, addends = (after - before for before, after in zip(start, end, strict=True))
-    is_equal = (isclose(amount, total) for amount, total in zip(amounts, sums, strict=False))
-    return addends >= min_addends and any(is_equal)
+def _addends(amounts: list[float], start: tuple[float, ...], end: tuple[float, ...]) -> int:
+    *sums, count = (after - before for before, after in zip(start, end, strict=True))
+    return int(count) if any(map(isclose, amounts, sums)) else 0
 
 
 def _readings(amount: str) -> list[float]:

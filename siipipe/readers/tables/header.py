@@ -58,8 +58,7 @@ def usual_width(head: Sequence[Row]) -> int:
 
 def is_comment(cells: list[str], width: int) -> bool:
     """`#` also labels a column of numbers, or starts a name, but then the row is a whole one."""
-    starts_so = re.match("#[^0-9]" if cells[1:] else "#", cells[0])
-    return bool(starts_so) and width > 1 and len(cells) != width
+    return cells[0].startswith("# " if cells[1:] else "#") and 1 < width != len(cells)
 
 
 def reads_as_labels(cells: list[str]) -> bool:

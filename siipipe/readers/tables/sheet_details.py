@@ -26,8 +26,8 @@ _ODS_SIGNS = {
     "links": (b":href", b""),
     "zeros": (b"p>0", rb"p>0\d+<"),
 }
-# 00000, 00000\-000 or "0"0000: formats for codes, which a number alone would shorten.
-_CODE_FORMAT = re.compile(r'(?:[0 -]|\\[ .-]|"[\d -]+")+')
+# 00000, 00000\-000 or "0"#: formats for codes, which a number alone would shorten.
+_CODE_FORMAT = re.compile(r'(?:0|"0\d*"(?=[0#]))(?:[0# -]|\\[ .-]|"[\d -]+")+')
 _LINK_FORMULA = re.compile(r'HYPERLINK\("([^"]+)"\s*[,;)]')
 
 
@@ -128,7 +128,7 @@ def _code_formats(book: ZipFile) -> dict[str, str]:
     codes = {
         each["numFmtId"]: code
         for each in formats
-        if _CODE_FORMAT.fullmatch(code := each.get("formatCode", "")) and code.count("0") > 1
+        if _CODE_FORMAT.fullmatch(code := each.get("formatCode", ""))
     }
     lists = _elements(book, "xl/styles.xml", "{*}cellXfs")
     used = [style.get("numFmtId") for styles in lists for style in styles]
@@ -136,12 +136,12 @@ def _code_formats(book: ZipFile) -> dict[str, str]:
 
 
 def _as_code(digits: str, code: str) -> str:
-    """Each 0 of the format takes a digit, from the right; the first takes all that are left."""
+    """Each 0 or # takes a digit, from the right, and the first takes all that are left."""
     parts = re.findall(r'"[^"]*"|\\.|.', code)
-    slots = [n for n, part in enumerate(parts) if part == "0"]
-    digits = digits.zfill(len(slots))
+    slots = [n for n, part in enumerate(parts) if part in "0#"]
     for slot in reversed(slots):
-        parts[slot], digits = (digits if slot == slots[0] else digits[-1]), digits[:-1]
+        taken = digits if slot == slots[0] else digits[-1:]
+        parts[slot], digits = taken or parts[slot].strip("#"), digits[:-1]
     return "".join(part.strip('"\\') for part in parts)
 
 

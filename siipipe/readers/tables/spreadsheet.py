@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from io import BytesIO
 from itertools import chain, islice
 from operator import call
@@ -26,6 +26,7 @@ from siipipe.readers.tables.footer import drop_other_rows, left_out
 from siipipe.readers.tables.header import HEAD_ROWS, Row, filled, find_header, header_index
 from siipipe.readers.tables.sheet_details import Details, ods_details, xlsx_details, xlsx_signs
 from siipipe.sql import Connection
+from siipipe.table import Table
 
 _Values = tuple[int, list[Any]]  # a row's number, and its cells as calamine gives them
 _Kinds = dict[tuple[type, ...], list[int]]  # the rows that have each series of types
@@ -125,6 +126,7 @@ def _read_sheet(
         warnings += left_out(headings, "row", "a heading or a note") + notes
         dropped |= others
     kept = [key for key in kinds if any(n > top and n not in dropped for n in kinds[key])]
+    _mend_midnights(table, kept)
     return RawReading(
         table,
         kind,
@@ -169,9 +171,15 @@ def _as_shown(
 def _texts(rows: Iterable[_Values], kinds: _Kinds) -> Iterator[Row]:
     for number, values in rows:
         types = tuple(map(type, values))
-        if any(cells := list(map(call, map(_TO_TEXT.__getitem__, types), values))):
+        cells = list(map(call, _converters(types), values))
+        if text := "".join(cells):
             kinds[types].append(number)
-            yield number, cells
+            yield number, list(map(clean, cells)) if "\r" in text else cells
+
+
+@lru_cache(maxsize=1024)
+def _converters(types: tuple[type, ...]) -> list[Callable[[Any], str]]:
+    return [_TO_TEXT[kind] for kind in types]
 
 
 def _without_headings(
@@ -208,6 +216,14 @@ def _with_links(rows: Iterable[Row], linked: dict[int, dict[int, str]]) -> Itera
         yield number, cells + [link if bare(link) != bare(text) else "" for link, text in pairs]
 
 
+def _mend_midnights(table: Table, kinds: list[tuple[type, ...]]) -> None:
+    """A closing time of 24:00 is stored as a whole day, which reads as the first date."""
+    for column, types in zip(table.fields.values(), zip(*kinds, strict=True), strict=False):
+        if {time, date} <= set(types):
+            change = f"SET {column} = '24:00:00' WHERE {column} IN ('1900-01-01', '1904-01-02')"
+            table.con.execute(f"UPDATE {table} {change}")
+
+
 def _formula_warnings(details: Details, labels: list[str], top: int, left: int) -> list[str]:
     columns = {column - left for row, column in details.without_result if row >= top}
     return [
@@ -230,7 +246,7 @@ def _duration_text(duration: timedelta) -> str:
 
 
 _TO_TEXT: dict[type, Callable[[Any], str]] = {
-    str: clean,
+    str: str.strip,
     type(None): lambda _: "",
     float: _number_text,
     int: str,

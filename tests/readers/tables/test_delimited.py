@@ -180,3 +180,8 @@ def test_two_stray_quotes_do_not_swallow_rows(tmp_path):
     text = 'ID;NOME;VIA\nA;"Uno;Via Po 1\nB;Due;Via Po 2\nC;Tre";Via Po 3\nD;Quattro;Via Po 4\n'
     with pytest.raises(SiipipeError, match="stray quote on line 2 makes one value of 3 rows"):
         read_content(tmp_path, text)
+
+
+def test_a_row_that_was_saved_as_one_value_is_split_again(tmp_path):
+    result = read_content(tmp_path, 'id,nome,via\n1,a,b\n"2,""Bar, Sport"",c"\n3,d,e\n')
+    assert result.fields[1] == {"id": "2", "nome": "Bar, Sport", "via": "c"}

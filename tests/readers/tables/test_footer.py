@@ -145,7 +145,9 @@ def test_a_category_called_total_in_statistics_is_a_record(tmp_path):
     assert len(read_content(tmp_path, "Comune;Sesso;Valore\n" + "".join(rows)).fields) == 6
 
 
-@pytest.mark.parametrize("comment", ["# by the city", "# by the city;;;;", "#note; in two; parts"])
+@pytest.mark.parametrize(
+    "comment", ["# by the city", "# by the city;;;;", "# in two; parts", "#note"]
+)
 def test_comments_are_left_out_and_reported(tmp_path, comment):
     result = read_content(tmp_path, f"{comment}\n" + TABLE.replace("P2;", f"{comment}\nP2;"))
     assert (names(result), len(result.reading.warnings)) == (NAMES, 2)
@@ -165,3 +167,16 @@ def test_a_row_of_units_is_not_a_record(tmp_path):
 def test_repeated_labels_take_their_headings(tmp_path):
     result = read_content(tmp_path, ";2020;;2021;\nNome;M;F;M;F\nA;1;2;3;4\n")
     assert result.reading.labels == ["Nome", "2020 M", "2020 F", "2021 M", "2021 F"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;Nome;Via\n1;A;x\n2;B;y\n3;Totale Benessere;\n",
+        "Nome;Via;Pompe\nEni;Via Po;4\nTotal Erg;;4\nQ8;Via Re;3\n",
+        "Colore;Nome;Note\n#ff0000;rosso\n#aaff00;verde\n#ffffff;bianco\n",
+    ],
+)
+def test_a_chance_likeness_costs_no_record(tmp_path, text):
+    result = read_content(tmp_path, text)
+    assert (len(list(filter(None, names(result)))), result.reading.warnings) == (3, [])

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -18,7 +18,7 @@ def cell(reference, value):
         return f'<c r="{reference}" t="inlineStr"><is><t>{value}</t></is></c>'
     if isinstance(value, date):
         days = (datetime.fromisoformat(value.isoformat()) - datetime(1899, 12, 30)).total_seconds()
-        return f'<c r="{reference}" s="1"><v>{days / 86400}</v></c>'
+        return f'<c r="{reference}" s="1"><v>{days / 86400:.15g}</v></c>'
     return "" if value is None else f'<c r="{reference}"><v>{value}</v></c>'
 
 
@@ -30,7 +30,7 @@ def relationships(targets):
     return f"<Relationships>{links}</Relationships>"
 
 
-def workbook(folder, **sheets):
+def workbook(folder, date_format="yyyy-mm-dd hh:mm", **sheets):
     path = folder / "download"
     names = "".join(
         f'<sheet name="{s}" sheetId="{n + 1}" r:id="r{n}"/>' for n, s in enumerate(sheets)
@@ -43,7 +43,8 @@ def workbook(folder, **sheets):
         )
         parts = [("worksheet", f"worksheets/{name}.xml") for name in sheets]
         book.writestr("xl/_rels/workbook.xml.rels", relationships(parts))
-        styles = '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+        styles = f'<numFmts><numFmt numFmtId="164" formatCode="{date_format}"/></numFmts>'
+        styles += '<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs>'
         book.writestr("xl/styles.xml", f"<styleSheet {MAIN}>{styles}</styleSheet>")
         for name, rows in sheets.items():
             data = "".join(
@@ -155,3 +156,19 @@ def test_an_ods_file_shows_merges_links_and_zeros(tmp_path):
     assert result.reading.warnings == [
         "row 2 is a heading or a note, and not a record: Centro storico"
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [
+        (r"00000\-000", 1310100, "01310-100"),
+        ("&quot;0&quot;#", 551234, "0551234"),
+        ("000", 12345, "12345"),
+        ("#,##0", 1234, "1234"),
+        ("hh:mm", 1, "24:00:00"),
+    ],
+)
+def test_a_number_in_a_format(tmp_path, code, value, shown):
+    day = date(1899, 12, 30)
+    rows = [["nome", "valore"], ["A", day + timedelta(value)], ["B", datetime(1899, 12, 30, 6)]]
+    assert read(workbook(tmp_path, code, Dati=rows)).fields[0]["valore"] == shown
