@@ -14,11 +14,12 @@ from lxml import etree
 Cell = tuple[int, int]  # row and column, from 0
 
 _BLOCK_BYTES = 2**18
+_OVERLAP_BYTES = 2**13  # the longest formula
 # Each has a plain text to look for, which is quick, and then a pattern.
 _XLSX_SIGNS = {
     "merges": (b"mergeCell ", b""),
     "links": (b"hyperlink ", b""),
-    "link formulas": (b"HYPERLINK(", b""),
+    "link formulas": (b"/f>", rb"HYPERLINK\("),
     "no results": (b"/f>", rb"/f>\s*(<(\w+:)?v ?/>|<v></v>)?\s*</(\w+:)?c>"),
 }
 _ODS_SIGNS = {
@@ -92,12 +93,11 @@ def _signs(book: ZipFile, part: str, signs: dict[str, tuple[bytes, bytes]]) -> s
     found, text = set(), b""
     with book.open(part) as file:
         while block := file.read(_BLOCK_BYTES):
-            text = text[-100:] + block
-            found |= {
-                name
-                for name, (plain, pattern) in signs.items()
-                if plain in text and re.search(pattern, text)
-            }
+            text = text[-_OVERLAP_BYTES:] + block
+            present = {plain for plain in {plain for plain, _ in signs.values()} if plain in text}
+            for name, (plain, pattern) in signs.items():
+                if plain in present and re.search(pattern, text):
+                    found.add(name)
     return found
 
 
