@@ -1,7 +1,15 @@
-"""Spares short commands the work that the interpreter and libraries do as they start."""
+"""How the interpreter is set up where siipipe is the program, and not a library."""
 
 import atexit
 import gc
+import os
+import sys
+
+
+def restart_if_ascii() -> None:
+    """In an ASCII locale with its UTF-8 mode off, Python cannot even open `forlì.csv`."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def collect_garbage_rarely() -> None:

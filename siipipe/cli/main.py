@@ -11,7 +11,7 @@ from siipipe.cli.catalog import catalog
 from siipipe.cli.map import map_command
 from siipipe.cli.serve import serve
 from siipipe.errors import SiipipeError, explained
-from siipipe.startup import collect_garbage_rarely
+from siipipe.startup import collect_garbage_rarely, restart_if_ascii
 
 app = typer.Typer(
     help="Keeps a city's knowledge graph true to its open-data files.",
@@ -55,6 +55,7 @@ app.add_typer(streets.app, name="streets")
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
+        restart_if_ascii()
         collect_garbage_rarely()
     logging.basicConfig(format="%(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
