@@ -17,6 +17,7 @@ from siipipe.records.corrections import apply_corrections, read_corrections
 from siipipe.records.entities import decode_entities
 from siipipe.records.guard.outline import Outline, count_traits
 from siipipe.records.identity.keys import Keys, declare_keys, declared_key_sql, infer_keys
+from siipipe.records.identity.roles import Roles, roles_of
 from siipipe.records.labels import find_label, require_label
 from siipipe.records.meaning.categories import Category, category_of, read_categories
 from siipipe.records.meaning.defaults import choose_defaults
@@ -43,8 +44,13 @@ class Records(msgspec.Struct, frozen=True):
     labels: list[str]
     computed: list[str]
     outline: Outline
+    roles: Roles
     problems: list[Problem]
     warnings: list[str]
+
+    @property
+    def all_labels(self) -> list[str]:
+        return [*self.labels, *self.computed]
 
 
 def records_of_members(
@@ -81,7 +87,8 @@ def build_records(
     semantics = Semantics(
         sheet, recipe.settings, categories, kind, defaults.usable, languages=recipe.languages
     )
-    keys = _assign_keys(semantics, earlier, source.positional)
+    roles = roles_of(list(sheet.published), recipe.settings, source.positional)
+    keys = _assign_keys(semantics, earlier, roles)
     problems += keys.problems + _correct(sheet, keys.table, recipe)
     misfits = check_types(semantics, keys.table, recipe)
     table, faults = derive(semantics, keys.table, recipe)
@@ -103,6 +110,7 @@ def build_records(
         labels=list(sheet.published),
         computed=[*computed, *semantics.properties()],
         outline=outline,
+        roles=roles,
         problems=problems + faults + _field_news(sheet, earlier.labels, outline.mapped),
         warnings=[*source.warnings, *semantics.doubts(), *defaults.warnings],
     )
@@ -157,19 +165,15 @@ def _reshape(sheet: Sheet, recipe: Recipe) -> list[Problem]:
     return problems + find_problem(sheet.table.con, "faulty records", faulty)
 
 
-def _assign_keys(semantics: Semantics, earlier: StoredRecords, positional: list[str]) -> Keys:
+def _assign_keys(semantics: Semantics, earlier: StoredRecords, roles: Roles) -> Keys:
     sheet, key = semantics.sheet, semantics.rules.key
     declared = declared_key_sql([semantics.render(f"{{{label}}}", "key") for label in key])
     incoming = new_view(
         sheet.table.con,
-        f"""SELECT ordinal, place, {sheet.source_columns()}, {declared} AS declared_key,
-            CASE WHEN {semantics.own_name()} IS NOT NULL THEN {semantics.name()} END AS name
+        f"""SELECT ordinal, place, {sheet.source_columns()}, {declared} AS declared_key
         FROM {sheet.table}""",
     )
-    if key:
-        return declare_keys(incoming, key)
-    kept_spellings = [find_label(label, sheet.values) or label for label in positional]
-    return infer_keys(incoming, earlier.every, kept_spellings)
+    return declare_keys(incoming, key) if key else infer_keys(incoming, earlier.every, roles)
 
 
 def _correct(sheet: Sheet, keys: Table, recipe: Recipe) -> list[Problem]:

@@ -46,7 +46,7 @@ _ALSO_FROM_SOURCE = ("objectType", "civic", "cod_toponimo", "address_syn")
 def fit(con: Connection, model: Model, staging: InputTable, key: str) -> tuple[Model, InputTable]:
     """The model with classes for its placeholders, and the table with every column it reads."""
     warnings = list(model.warnings)
-    if (services := _services(model, key)) and not any(m.table.is_query for m in model.maps):
+    if (services := service_maps(model, key)) and not any(m.table.is_query for m in model.maps):
         columns = _Columns(model, staging, key)
         columns.fill(services)
         staging = replace(staging, fields=columns.fields)
@@ -65,7 +65,7 @@ def stand_ins(model: Model) -> set[str]:
     }
 
 
-def _services(model: Model, key: str) -> list[TriplesMap]:
+def service_maps(model: Model, key: str) -> list[TriplesMap]:
     """The maps whose subjects are the records."""
     keyed = [m for m in model.maps if (_only_column(m.subject) or "").casefold() == key.casefold()]
     typed = [m for m in model.maps if _classes(m) & _SERVICES]

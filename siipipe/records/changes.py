@@ -33,11 +33,11 @@ class Changes(msgspec.Struct, frozen=True):
 def compare(before: Table, after: Table) -> Changes:
     changed = new_table(
         after.con,
-        f"""SELECT key, {_differs_sql(SOURCE_COLUMNS)} AS at_source, CASE
+        f"""SELECT key, {differs_sql(SOURCE_COLUMNS)} AS at_source, CASE
             WHEN old.fields IS NULL THEN 'added'
             WHEN new.fields IS NULL THEN 'removed' ELSE 'modified' END AS change
         FROM {before} AS old FULL JOIN {after} AS new USING (key)
-        WHERE {_differs_sql(VALUE_COLUMNS)}""",
+        WHERE {differs_sql(VALUE_COLUMNS)}""",
     )
     query = f"SELECT change, count(*), bool_or(at_source) FROM {changed} GROUP BY change"
     rows = after.con.execute(query).fetchall()
@@ -45,7 +45,7 @@ def compare(before: Table, after: Table) -> Changes:
     return Changes(before, after, changed, counts, any(row[2] for row in rows))
 
 
-def _differs_sql(columns: tuple[str, ...]) -> str:
+def differs_sql(columns: tuple[str, ...]) -> str:
     return " OR ".join(f"old.{column} IS DISTINCT FROM new.{column}" for column in columns)
 
 

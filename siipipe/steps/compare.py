@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from siipipe.build.iri_checks import iri_objections
 from siipipe.build.records import Records, records_of_download, records_of_members
 from siipipe.errors import SiipipeError
 from siipipe.records.changes import Changes, compare
@@ -56,7 +57,7 @@ def compare_download(
         counts=changes.counts,
         problems=records.problems,
         warnings=records.warnings,
-        objections=objections(case),
+        objections=iri_objections(history, recipe, earlier, records) + objections(case),
     )
 
 

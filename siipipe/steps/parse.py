@@ -69,7 +69,10 @@ def _settle(run: Run, history: History, arrival: Arrival) -> History:
         run = replace(run, offline=True)  # the download that was restored stands in for it
         arrival = _download_again(run, history)
     if not (arrival.is_unchanged and (accepted := last_accepted(history))):
-        history = _take_in(run, history, arrival)
+        from siipipe.build.iri_checks import naming_lock
+
+        with naming_lock(arrival.recipe(run)):
+            history = _take_in(run, history, arrival)
     elif not run.offline:
         seen = replace(accepted, download_number=arrival.number, validators=arrival.validators)
         accept(run.process, seen)

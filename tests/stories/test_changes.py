@@ -118,7 +118,12 @@ def test_the_guard_judges_both_editions_under_one_recipe(city):
     city.define('key = ["ID"]')
     city.run(table(places(30)))
     city.define("where = \"ID LIKE 'A1%'\"\nkey = ['NOME']")
-    city.run(table(places(30)[::-1]))
+    city.write("source.csv", table(places(30)[::-1]))
+    message = city.fails("run", "p")
+    assert "11 records would get a new IRI" in message
+    assert "deleted" not in message
+    city.ok("approve", "p")
+    city.run()
     assert city.status()["records"] == 11
     assert city.ok("history", "p", "--json").json[-1]["cause"] == "recipe"
     city.define('key = ["NOME"]')
@@ -165,6 +170,8 @@ def test_a_new_base_moves_the_graph(city):
     city.define()
     city.run(table(places(3)))
     city.configure(base_iri="https://example.org/id/")
+    city.fails("run", "p")
+    city.ok("approve", "p")
     city.run()
     graphs = {row["g"] for row in city.select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }")}
     assert graphs == {"https://example.org/id/Servizi/p", "https://example.org/id/Metadati"}

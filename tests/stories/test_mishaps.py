@@ -112,7 +112,10 @@ def test_a_new_key_deprecates_nothing(city):
     city.define('key = ["ID"]\non_delete = "deprecate"')
     city.run(table(places(3)))
     city.define('key = ["NOME"]\non_delete = "deprecate"')
-    city.run(table(places(4)))
+    city.write("source.csv", table(places(4)))
+    city.fails("run", "p")
+    city.ok("approve", "p")
+    city.run()
     assert len(city.values("a")) == 4
 
 

@@ -1,18 +1,16 @@
 """Gives each incoming record a key: the declared one, or an inferred one."""
 
-import json
-from functools import partial
 from typing import NamedTuple
 
 from siipipe.errors import SiipipeError
+from siipipe.records.identity.roles import Roles
 from siipipe.records.problems import Problem, find_problem
-from siipipe.sql import Connection, literal, scalar
-from siipipe.table import Table, new_table, table_of_rows
+from siipipe.records.stored import SOURCE_COLUMNS
+from siipipe.table import Table, new_table, new_view, table_of_rows
 
 _CONTENT = "concat_ws('|', fields, source_lon, source_lat, wkt)"
 # Without case, so that two installations agree however the labels were saved.
 _CONTENT_KEY = f"md5(lower({_CONTENT}))[:12]"
-_Value = tuple[str, str]  # a label and its text
 
 
 def declared_key_sql(values: list[str]) -> str:
@@ -54,11 +52,12 @@ def _refuse_clashes(incoming: Table, labels: list[str]) -> None:
         raise SiipipeError(
             f"Two different records have the key {'+'.join(labels)}={key}: {first} and {second}."
             f"{others} Add a field to `key` so that it is unique, or remove `key` to have"
-            " identity inferred."
+            " identity inferred. A new `key` gives the records that are loaded already new IRIs,"
+            " and waits for `siipipe approve`; removing it does not."
         )
 
 
-def infer_keys(incoming: Table, earlier: Table, positional: list[str]) -> Keys:
+def infer_keys(incoming: Table, earlier: Table, roles: Roles) -> Keys:
     """Each record inherits the key of the earlier record that it plainly is, or gets a new one."""
     con = incoming.con
     copies = new_table(
@@ -76,62 +75,33 @@ def infer_keys(incoming: Table, earlier: Table, positional: list[str]) -> Keys:
                   FROM {earlier})
         ) USING (digest, copy)""",
     )
-    _inherit_edited(keys, incoming, earlier, positional)
+    _inherit_edited(keys, incoming, earlier, roles)
     _add_new_keys(keys, incoming)
     repeats = f"SELECT ordinal, place AS example FROM {copies} JOIN {incoming} USING (ordinal)"
     what = "exact duplicates, kept as separate records"
     return Keys(keys, find_problem(con, what, f"{repeats} WHERE copy > 1"))
 
 
-def _inherit_edited(keys: Table, incoming: Table, earlier: Table, positional: list[str]) -> None:
-    con = keys.con
-    unkeyed = f"FROM {incoming} ANTI JOIN {keys} USING (ordinal)"
-    unclaimed = f"FROM {earlier} ANTI JOIN {keys} USING (key)"
-    if not scalar(con, f"SELECT EXISTS (SELECT 1 {unkeyed}) AND EXISTS (SELECT 1 {unclaimed})"):
+def _inherit_edited(keys: Table, incoming: Table, earlier: Table, roles: Roles) -> None:
+    con, columns = keys.con, ", ".join(SOURCE_COLUMNS)
+    rows = f"SELECT ordinal AS id, false AS is_removed, {columns} FROM {incoming}"
+    unkeyed = new_table(con, f"{rows} ANTI JOIN {keys} USING (ordinal)")
+    if not unkeyed.count():
         return
-    from siipipe.records.identity.resemblance import Candidate, pair_edited
-
-    # Columns of coordinates are the position, and not fields that a move has edited.
-    blanks = literal(json.dumps(dict.fromkeys(positional)))
-    fields = f"json_merge_patch(fields, {blanks})::VARCHAR" if positional else "fields"
-    both = f"""(
-        SELECT 'new' AS side, name, {fields} AS fields FROM {incoming} UNION ALL
-        SELECT 'old', name, {fields} FROM {earlier} WHERE change <> 'removed')"""
-    unpaired = new_table(
+    unclaimed = new_table(
         con,
-        f"""SELECT ordinal, NULL AS key, false AS is_removed, name, {fields} AS fields,
-            source_lon::DOUBLE AS lon, source_lat::DOUBLE AS lat {unkeyed} UNION ALL
-        SELECT NULL, key, change = 'removed', name, {fields}, source_lon::DOUBLE, source_lat::DOUBLE
-        {unclaimed}""",
+        f"""SELECT key AS id, change = 'removed' AS is_removed, {columns}
+        FROM {earlier} ANTI JOIN {keys} USING (key)""",
     )
-    rows = con.execute(f"""
-        SELECT ordinal, key, is_removed, fields, lon, lat,
-            CASE WHEN coalesce(names.sharers, 0) < 2 THEN name END, coalesce(alike.sharers, 0)
-        FROM {unpaired}
-        LEFT JOIN ({_sharers_sql("name", unpaired, both)}) AS names USING (name)
-        LEFT JOIN ({_sharers_sql("fields", unpaired, both)}) AS alike USING (fields)""").fetchall()
-    new = [Candidate(ordinal, *rest) for ordinal, key, *rest in rows if key is None]
-    old = [Candidate(key, *rest) for _, key, *rest in rows if key is not None]
-    pairs = pair_edited(new, old, partial(_unique_among, con, both))
+    if not unclaimed.count():
+        return
+    from siipipe.records.identity.resemblance import compare_records
+
+    same = new_view(con, f"{rows} SEMI JOIN {keys} USING (ordinal)")
+    matches = compare_records(unkeyed, unclaimed, same, roles).matches
+    pairs = ((new.id, old.id) for new, old in matches.items())
     inherited = table_of_rows(con, {"ordinal": "BIGINT", "key": "VARCHAR"}, pairs)
     con.execute(f"INSERT INTO {keys} FROM {inherited}")
-
-
-def _sharers_sql(columns: str, wanted: Table, records: str) -> str:
-    """For each wanted value of `columns`, the most records that one side has with it."""
-    return f"""
-        SELECT {columns},
-            greatest(count(*) FILTER (side = 'new'), count(*) FILTER (side = 'old')) AS sharers
-        FROM {records} SEMI JOIN {wanted} USING ({columns}) GROUP BY {columns}"""
-
-
-def _unique_among(con: Connection, records: str, values: set[_Value]) -> set[_Value]:
-    wanted = table_of_rows(con, {"label": "VARCHAR", "text": "VARCHAR"}, values)
-    cells = f"""(
-        SELECT side, unnest(map_keys(cells)) AS label, unnest(map_values(cells)) AS text
-        FROM (SELECT side, fields::JSON::MAP(VARCHAR, VARCHAR) AS cells FROM {records}))"""
-    common = f"SELECT label, text FROM ({_sharers_sql('label, text', wanted, cells)})"
-    return values - set(con.execute(f"{common} WHERE sharers > 1").fetchall())
 
 
 def _add_new_keys(keys: Table, incoming: Table) -> None:

@@ -1,200 +1,124 @@
-"""Which earlier record an edited one plainly is, when the source has no key.
+"""Which old record each changed one is. Only what both versions share is compared."""
 
-Each rule scores pairs, and a pair is accepted only if each is the other's single best.
-"""
-
-import json
-import math
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from difflib import SequenceMatcher
-from functools import cached_property, partial
-from itertools import product
+from itertools import groupby
+from typing import NamedTuple
 
-import msgspec
-
-from siipipe.records.distance import METRES_PER_DEGREE, distance_m
-
-SAME_SPOT_M = 1
-NUDGE_M = 10
-NEARBY_M = 100
-# With more records than this alike in all but position, a far move is a guess.
-FEW_LOOKALIKES = 3
-# A spot or value that more records share than this singles out none, and is not searched.
-CROWD = 30
+from siipipe.records.identity import shared_fields
+from siipipe.records.identity.candidates import SHAPE, Candidate, Unchanged, read_candidates
+from siipipe.records.identity.evidence import Evidence, Scales
+from siipipe.records.identity.nearby import promising_pairs
+from siipipe.records.identity.roles import Roles
+from siipipe.records.identity.shared_fields import Pair, Side, keep_fields, labels_of
+from siipipe.table import Table
 
 
-class Candidate(msgspec.Struct, eq=False, dict=True):
-    id: int | str  # a new record's ordinal, or an earlier one's key
-    is_removed: bool
-    fields: str
-    lon: float | None
-    lat: float | None
-    unique_name: str | None
-    lookalikes: int
-
-    @cached_property
-    def values(self) -> dict[str, str]:
-        return dict(json.loads(self.fields))
-
-    def distance_m(self, other: "Candidate") -> float:
-        if self.lon is None or self.lat is None or other.lon is None or other.lat is None:
-            return math.inf
-        return distance_m(self.lon, self.lat, other.lon, other.lat)
+class Comparison(NamedTuple):
+    new: Side
+    old: Side
+    matches: dict[Candidate, Candidate]  # from new to old
+    scales: Scales
+    live_fields: set[str]
 
 
-Side = list[Candidate]
-Scored = Iterator[tuple[Candidate, Candidate, float]]
-Rule = Callable[[Side, Side], Scored]
-# Which of these (label, text) pairs at most one record of each edition has.
-UniqueAmong = Callable[[set[tuple[str, str]]], Iterable[tuple[str, str]]]
+def compare_records(new_rows: Table, old_rows: Table, same: Table, roles: Roles) -> Comparison:
+    """Each table has `id`, `is_removed` and the source's columns. `same` did not change."""
+    new, old = (read_candidates(rows, roles.ignored) for rows in (new_rows, old_rows))
+    unchanged = Unchanged(same, [new_rows, old_rows])
+    shared_fields.follow_renamed_fields(new, old)
+    has_lost_fields = bool(labels_of(old) - labels_of(new))
+    keep_fields([*new, *old], labels_of(new) & labels_of(old))
+    matches = {} if has_lost_fields else _pair_identical(new, old)
+    live = _set_aside_what_is_live(new, old, matches, roles, unchanged.size)
+    if 2 * len(set(map(_content, new))) > len(new):  # what is left still tells most records apart
+        matches |= _pair_identical(*_unmatched(new, old, matches))
+    scales = Scales(new, old, unchanged, roles)
+    for find_pairs in (_alike_on_one_spot, promising_pairs):
+        matches |= _best_pairs(find_pairs(*_unmatched(new, old, matches)), scales)
+    return Comparison(new, old, matches, scales, live)
 
 
-def pair_edited(
-    new: Side, old: Side, unique_among: UniqueAmong
-) -> list[tuple[int | str, int | str]]:
-    """(ordinal, key) pairs. Under rules of one strength, live records are tried first."""
-    pairs: dict[Candidate, Candidate] = {}
-    last_rule: Rule = partial(_same_telling_values, unique_among=unique_among)
-    for rules in (_SURE_RULES, (*_RULES, last_rule)):
-        for is_removed, rule in product((False, True), rules):
-            if earlier := [record for record in old if new and record.is_removed == is_removed]:
-                pairs |= _mutual_best(rule(new, earlier))
-                taken = set(pairs.values())
-                new = [record for record in new if record not in pairs]
-                old = [record for record in old if record not in taken]
-    return [(record.id, match.id) for record, match in pairs.items()]
+def _set_aside_what_is_live(
+    new: Side, old: Side, matches: dict[Candidate, Candidate], roles: Roles, unchanged: int
+) -> set[str]:
+    edited, earlier = _unmatched(new, [one for one in old if not one.is_removed], matches)
+    if not (edited and earlier):
+        return set()
+    pairs = shared_fields.likely_pairs(edited, earlier, roles)
+    share = len(edited) / (len(new) + unchanged)
+    if live := shared_fields.live_fields(edited, earlier, pairs, share) - set(roles.name):
+        keep_fields([*new, *old], labels_of(new) - live)
+    if shared_fields.have_all_moved(edited, pairs, share):
+        for record in (*new, *old):
+            record.lon = record.lat = None
+    return live
 
 
-def _mutual_best(scored: Scored) -> dict[Candidate, Candidate]:
-    best: dict[Candidate, tuple[float, Candidate | None]] = {}
-    news = {}
-    for new, old, score in scored:
-        news[new] = True
-        for record, other in ((new, old), (old, new)):
-            if record not in best or score > best[record][0]:
-                best[record] = (score, other)
-            elif score == best[record][0] and other is not best[record][1]:
-                best[record] = (score, None)
-    return {new: match for new in news if (match := best[new][1]) and best[match][1] is new}
+def _unmatched(new: Side, old: Side, matches: dict[Candidate, Candidate]) -> tuple[Side, Side]:
+    taken = set(matches.values())
+    return [one for one in new if one not in matches], [one for one in old if one not in taken]
 
 
-def _sharing(
-    new: Side, old: Side, traits: Callable[[Candidate], Iterable[Hashable]]
-) -> Iterator[tuple[Side, Side]]:
-    """The new and the old records of each trait that both sides have."""
+def _content(record: Candidate) -> Hashable:
+    return frozenset(record.values.items()), record.lon, record.lat
+
+
+def _fields(record: Candidate) -> Hashable:
+    return frozenset(cell for cell in record.values.items() if cell[0] != SHAPE)
+
+
+def _groups(
+    new: Side, old: Side, trait: Callable[[Candidate], Hashable]
+) -> Iterable[tuple[Side, Side]]:
     groups: dict[Hashable, tuple[Side, Side]] = defaultdict(lambda: ([], []))
     for index, side in enumerate((new, old)):
         for record in side:
-            for trait in traits(record):
-                groups[trait][index].append(record)
-    return (sides for sides in groups.values() if all(sides))
+            groups[trait(record)][index].append(record)
+    return groups.values()
 
 
-def _within(new: Side, old: Side, reach_m: float) -> Scored:
-    """Pairs this close, with their distance, found through a grid."""
-    latitudes = [abs(record.lat) for record in old if record.lat is not None]
-    height = 2 * reach_m / METRES_PER_DEGREE
-    width = height / max(math.cos(math.radians(max(latitudes, default=0))), 0.01)
-    grid = defaultdict(list)
-    for record in old:
-        if record.lon is not None and record.lat is not None:
-            grid[record.lon // width, record.lat // height].append(record)
-    for record in new:
-        if record.lon is None or record.lat is None:
-            continue
-        x, y = (record.lon - width / 2) // width, (record.lat - height / 2) // height
-        cells = [grid.get(cell, ()) for cell in product((x, x + 1), (y, y + 1))]
-        if sum(map(len, cells)) <= CROWD:
-            distances = ((other, record.distance_m(other)) for cell in cells for other in cell)
-            yield from ((record, other, far) for other, far in distances if far <= reach_m)
-
-
-def _shared_values(new: Candidate, old: Candidate) -> int:
-    return len(new.values.items() & old.values.items())
-
-
-def _same_name_alike_placed(new: Side, old: Side) -> Scored:
-    """A successor is often listed with no position, while the record on the spot is renamed."""
-    return (pair for pair in _same_name(new, old) if (pair[0].lon is None) == (pair[1].lon is None))
-
-
-def _same_name(new: Side, old: Side) -> Scored:
-    for news, olds in _sharing(new, old, lambda record: filter(None, [record.unique_name])):
-        # Records removed at different times may have had one name.
-        yield from ((news[0], other, -news[0].distance_m(other)) for other in olds)
-
-
-def _same_fields_alone(new: Side, old: Side) -> Scored:
-    for news, olds in _sharing(new, old, lambda record: [record.fields]):
-        if len(news) == len(olds) == 1 and news[0].lookalikes == 1 and news[0].values:
-            yield news[0], olds[0], 0
-
-
-def _same_spot(new: Side, old: Side) -> Scored:
-    for record, other, far in _within(new, old, SAME_SPOT_M):
-        yield record, other, _shared_values(record, other) - far / (2 * SAME_SPOT_M)
-
-
-def _same_fields_moved(new: Side, old: Side) -> Scored:
-    for news, olds in _sharing(new, old, lambda record: [record.fields]):
-        if max(len(olds), news[0].lookalikes) <= FEW_LOOKALIKES and news[0].values:
-            yield from ((one, other, -one.distance_m(other)) for one, other in product(news, olds))
-        else:
-            yield from ((one, other, -far) for one, other, far in _within(news, olds, NEARBY_M))
-
-
-def _retouched_nearby(new: Side, old: Side) -> Scored:
-    """Edited and moved a little, both at once."""
-    for record, other, far in _within(new, old, NEARBY_M):
-        is_alike = 2 * _shared_values(record, other) >= max(len(record.values), len(other.values))
-        if (is_alike and far <= NUDGE_M) or _is_respelt(record.unique_name, other.unique_name):
-            yield record, other, -far
-
-
-def _respelt_unplaced(new: Side, old: Side) -> Scored:
-    news, olds = ([record for record in side if record.lon is None] for side in (new, old))
-    for record, other in product(news, olds) if len(news) + len(olds) <= CROWD else ():
-        if _could_be(record, other) and _is_respelt(record.unique_name, other.unique_name):
-            yield record, other, 0
-
-
-def _is_respelt(new: str | None, old: str | None) -> bool:
-    """`Approach 1` and `Approach 2` look alike, but are two places."""
-    if not (new and old) or re.findall(r"\d+", new) != re.findall(r"\d+", old):
-        return False
-    shorter, longer = sorted((new.casefold(), old.casefold()), key=len)
-    return shorter in longer or SequenceMatcher(None, shorter, longer).ratio() >= 0.9
-
-
-def _same_telling_values(new: Side, old: Side, unique_among: UniqueAmong) -> Scored:
-    """A value that no other record has, such as a code or an address, and much else besides."""
-    pairs = {
-        value: (news[0], olds[0])
-        for news, olds in _sharing(new, old, lambda record: record.values.items())
-        if len(news) == len(olds) == 1 and _could_be(news[0], olds[0])
-        for value in news[0].values.items() & olds[0].values.items()
+def _pair_identical(new: Side, old: Side) -> dict[Candidate, Candidate]:
+    """Identical records are matched one to one, live ones first, so duplicates keep their keys."""
+    return {
+        record: earlier
+        for records, earlier_ones in _groups(new, old, _content)
+        for record, earlier in zip(records, earlier_ones, strict=False)
+        if record.values or record.lon is not None
     }
-    votes = Counter(pairs[value] for value in (unique_among(set(pairs)) if pairs else ()))
-    return ((record, other, count) for (record, other), count in votes.items())
 
 
-def _could_be(new: Candidate, old: Candidate) -> bool:
-    size, far = max(len(new.values), len(old.values)), new.distance_m(old)
-    if far <= NEARBY_M:
-        return 2 * _shared_values(new, old) >= size
-    # Two names are two records, as with the tenants of one address, unless more agrees.
-    least = 2 if new.unique_name and old.unique_name else 1
-    return far == math.inf and _shared_values(new, old) >= max(size - 1, least)
+def _alike_on_one_spot(new: Side, old: Side) -> Iterator[Pair]:
+    """A quick way through a file whose coordinates were all rounded."""
+    for records, earlier in _groups(new, old, _fields):
+        if len(records) == len(earlier) == 1 and records[0].metres_from(earlier[0]) == 0:
+            yield records[0], earlier[0]
 
 
-_SURE_RULES: tuple[Rule, ...] = (_same_name_alike_placed, _same_fields_alone)
-_RULES: tuple[Rule, ...] = (
-    _same_spot,
-    _same_spot,  # again, for the last pair at a spot whose neighbours are now taken
-    _same_name,
-    _same_fields_moved,
-    _retouched_nearby,
-    _respelt_unplaced,
-)
+def _best_pairs(pairs: Iterable[Pair], scales: Scales) -> dict[Candidate, Candidate]:
+    """The strongest first. A record with two equally good matches, that differ, gets neither."""
+    weighed = ((pair, scales.weigh(*pair)) for pair in pairs)
+    ranked = [(_rank(pair, found), pair) for pair, found in weighed if scales.is_match(found)]
+    ranked.sort(key=lambda entry: entry[0])
+    matches, settled = {}, set[Candidate]()
+    for _, entries in groupby(ranked, key=lambda entry: entry[0]):
+        tied = [pair for _, pair in entries if settled.isdisjoint(pair)]
+        torn = _torn(tied)
+        for pair in tied:
+            if settled.isdisjoint(pair) and torn.isdisjoint(pair):
+                matches[pair[0]] = pair[1]
+                settled.update(pair)
+        settled |= torn
+    return matches
+
+
+def _rank(pair: Pair, found: Evidence) -> tuple[float, bool]:
+    return -found.score, pair[1].is_removed
+
+
+def _torn(pairs: list[Pair]) -> set[Candidate]:
+    options = defaultdict(set)
+    for record, earlier in pairs:
+        options[record].add(_content(earlier))
+        options[earlier].add(_content(record))
+    return {record for record, contents in options.items() if len(contents) > 1}

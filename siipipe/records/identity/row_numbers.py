@@ -24,4 +24,4 @@ def is_row_number(table: Table, value: str) -> bool:
         return False
     gaps = last - first + 1 - distinct
     is_in_order = not gaps and abs(slope) > 1 - 1e-12
-    return is_in_order or (first <= _LAST_FIRST_NUMBER and gaps <= _SHARE_OF_GAPS * distinct)
+    return bool(is_in_order or (first <= _LAST_FIRST_NUMBER and gaps <= _SHARE_OF_GAPS * distinct))
