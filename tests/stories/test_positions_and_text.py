@@ -34,8 +34,8 @@ def test_a_process_may_do_without_positions(city):
     source = city.write("source.csv", MILLIONTHS)
     assert '--lon ""' in city.fails("add", "p", source)
     city.ok("add", "p", source, "--lon", "", "--key", "ID")
-    city.run()
-    assert (len(city.values("vcard:organization-name")), city.values("geo:lat")) == (2, {})
+    assert "2 records: 2 added" in city.run().out
+    assert not [triple for triple in city.graph() if "wgs84_pos#" in triple or "POINT" in triple]
 
 
 def test_the_registers_town_mends_swapped_axes(city):
