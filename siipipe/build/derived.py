@@ -1,11 +1,14 @@
 """Gives keyed records their derived columns and their streets."""
 
-from siipipe.build.streets import link_streets
+from siipipe.build.streets import link_streets, register_town
+from siipipe.records.labels import with_role
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, find_problem
 from siipipe.sql import literal, scalar
 from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
+from siipipe.streets.names.words import street_words
 from siipipe.streets.register import find_label
+from siipipe.streets.towns import town_column
 from siipipe.table import Table, new_table
 from siipipe.workspace.recipe import Recipe
 
@@ -18,7 +21,7 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
         SELECT ordinal, {columns},
             {sheet.source_columns()}, {sheet.lon} AS lon, {sheet.lat} AS lat,
             {sheet.edits_json(semantics.properties())} AS edits,
-            {_town_code(semantics)} AS town_code
+            coalesce({_town_code(semantics)}, {_unlabelled_town(semantics, recipe)}) AS town_code
         FROM {sheet.table}) AS described"""
     addresses = f"""
         SELECT ordinal, fullAddress AS address, coalesce(city, town_code) AS town,
@@ -49,6 +52,21 @@ def _town_code(semantics: Semantics) -> str:
     code = f"nullif(regexp_extract({sheet.values[label]}, '^([A-Z][0-9]{{3}}|[0-9]{{4,6}})$'), '')"
     has_several = scalar(sheet.table.con, f"SELECT min({code}) <> max({code}) FROM {sheet.table}")
     return code if has_several else "NULL"
+
+
+def _unlabelled_town(semantics: Semantics, recipe: Recipe) -> str:
+    """A field of towns under another label, such as LOCALITA. It decides only what is linked."""
+    has_town = semantics.rules.city is not None or with_role(
+        "city", semantics.labels, recipe.languages
+    )
+    if has_town or "register" not in recipe.ingredients:
+        return "NULL"
+    sheet = semantics.sheet
+    free = {label: sheet.values[label] for label in semantics.labels if label not in semantics.used}
+    label = town_column(
+        sheet.table.with_fields(free), register_town(recipe), street_words(recipe.languages)
+    )
+    return free[label] if label else "NULL"
 
 
 _UNLINKED = {

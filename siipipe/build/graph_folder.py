@@ -5,7 +5,8 @@ import time
 from msgspec.structs import astuple
 
 from siipipe import files
-from siipipe.build.triples import map_staged, map_version, process_model, write_street_names
+from siipipe.build.street_graph import write_streets
+from siipipe.build.triples import map_staged, map_version, process_model
 from siipipe.errors import SiipipeError
 from siipipe.graphs import patch
 from siipipe.graphs.catalogue import metadata_triples
@@ -33,7 +34,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
             f"{recipe.ingredients['model'].name} gives no triple for any record, and would empty"
             f" the graph. Check its subject's columns with `siipipe preview {name}`."
         )
-    write_street_names(staged, recipe, draft.streets)
+    write_streets(staged, recipe, draft.streets)
     previous = history.graphs[-1] if history.graphs else None
     if previous:
         delta = _difference(staged.con, history, recipe, draft, report.may_share)

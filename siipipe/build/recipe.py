@@ -6,7 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from siipipe import files
+from siipipe.build.street_sources import source_file, source_name
 from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.fetch.http.addresses import is_web_address, redacted
 from siipipe.languages.language import named_languages, own_language_files
 from siipipe.stores.opening import open_database
 from siipipe.workspace.layout import TEMPLATES, Process, WorkspaceFolder
@@ -22,7 +24,7 @@ def todays_recipe(process: Process, settings: ProcessFile | None = None) -> Reci
     workspace, defaults = process.workspace, process.workspace.settings.process_defaults
     paths = _ingredient_paths(process, settings)
     ingredients = {role: Ingredient(path.name, files.sha256(path)) for role, path in paths.items()}
-    if "register" not in paths and register_name(workspace, settings):
+    if "register" not in paths and source_name(process, settings, "streets"):
         ingredients |= _register_in_database(workspace)
     graph = workspace.settings.absolute(settings.graph or f"Servizi/{process.name}")
     shared = (workspace.settings.streets_graph, workspace.settings.metadata_graph)
@@ -30,7 +32,9 @@ def todays_recipe(process: Process, settings: ProcessFile | None = None) -> Reci
         raise SiipipeError(f"All processes share the graph <{graph}>. Set another `graph`.")
     blank = ProcessFile(source="-")
     return Recipe(
-        settings=replace(settings, **{key: getattr(blank, key) for key in FETCHING_KEYS}),
+        settings=replace(
+            _without_secrets(settings), **{key: getattr(blank, key) for key in FETCHING_KEYS}
+        ),
         base_iri=workspace.settings.base_iri,
         graph=graph,
         city=defaults.get("city"),
@@ -62,18 +66,13 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
         "own_categories": workspace.models / CATEGORY_TABLE,
         "corrections": workspace.corrections / f"{process.name}.csv",
     }
-    if register := register_name(workspace, settings):
-        optional["decisions"] = decisions_path(workspace, register)
+    register = source_name(process, settings, "streets")
     if register and register != "toponimo":
-        paths["register"] = workspace.root / register
-        if not paths["register"].is_file():
-            raise SiipipeError(
-                f"The street register {paths['register']} is not there. Correct `streets`."
-            )
-    if settings.shapes:
-        paths["shapes"] = workspace.root / settings.shapes
-        if not paths["shapes"].is_file():
-            raise SiipipeError(f"The shapes {paths['shapes']} are not there. Correct `shapes`.")
+        paths["register"] = source_file(workspace, settings, "streets", register)
+    if register:
+        optional["decisions"] = decisions_path(workspace, str(paths.get("register", register)))
+    if register and (boundary := source_name(process, settings, "boundary")):
+        paths["boundary"] = source_file(workspace, settings, "boundary", boundary)
     own_languages = own_language_files(settings.language, workspace.root)
     if settings.language:
         named_languages(settings.language, own_languages)  # refuses an unknown one
@@ -85,11 +84,11 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
     return paths | {role: path for role, path in optional.items() if path.is_file()}
 
 
-def register_name(workspace: WorkspaceFolder, settings: ProcessFile) -> str | None:
-    """The register's path, `toponimo` for a table that a database already has, or None."""
-    default = workspace.settings.process_defaults.get("streets", "toponimo")
-    name = default if settings.streets is True else settings.streets
-    return name if isinstance(name, str) and name.lower() not in ("", "false") else None
+def _without_secrets(settings: ProcessFile) -> ProcessFile:
+    """The recipe is stored, and a web address may hold a password or a token."""
+    names = {key: getattr(settings, key) for key in ("streets", "boundary")}
+    web = {key: redacted(name) for key, name in names.items() if is_web_address(str(name))}
+    return replace(settings, **web)
 
 
 def decisions_path(workspace: WorkspaceFolder, register: str) -> Path:

@@ -73,25 +73,3 @@ def map_version(stored: Table, history: History, out: Path) -> None:
     """The same, by the recipe of the history's newest version."""
     recipe = Recipe.of_version(history.process, history.newest)
     map_stored(stored, recipe, history.newest.manifest.all_labels, history, out)
-
-
-_STREETS_MODEL = f"""
-    @prefix rr: <http://www.w3.org/ns/r2rml#> .
-    [] rr:logicalTable [ rr:tableName "streets" ] ;
-       rr:subjectMap [ rr:template "{{cod_toponimo}}" ] ;
-       rr:predicateObjectMap [ rr:predicate <{expand("km4c:extendName")}> ;
-                               rr:objectMap [ rr:column "address_syn" ] ] ."""
-
-
-def write_street_names(staged: Table, recipe: Recipe, out: Path) -> None:
-    if "register" not in recipe.ingredients:
-        out.touch()
-        return
-    write_graph(
-        read_model(_STREETS_MODEL, "the streets graph"),
-        new_table(staged.con, f"SELECT DISTINCT cod_toponimo, address_syn FROM {staged}"),
-        out,
-        base_iri=recipe.base_iri,
-        table_aliases=["streets"],
-        key_column="cod_toponimo",
-    )

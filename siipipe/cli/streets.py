@@ -28,12 +28,25 @@ def match(
     addresses_crs: Annotated[
         str | None, typer.Option(help="The system of the addresses' coordinates.")
     ] = None,
+    language: Annotated[
+        str, typer.Option(help="it, fr, es, ca, de or en, if the register does not show it.")
+    ] = "",
+    boundary: Annotated[Path | None, typer.Option(help="A file of the town's areas.")] = None,
 ) -> None:
     """Print the addresses' rows as CSV, each with its street. Needs no workspace."""
     from siipipe.operations.streets.match import match_streets
 
     out = sys.stdout.buffer
-    match_streets(register, addresses, out, city=city, crs=crs, addresses_crs=addresses_crs)
+    match_streets(
+        register,
+        addresses,
+        out,
+        city=city,
+        crs=crs,
+        addresses_crs=addresses_crs,
+        language=language,
+        boundary=boundary,
+    )
 
 
 @app.command()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from siipipe.build.recipe import register_name
+from siipipe.build.street_sources import is_process
 from siipipe.console.secrets import HIDDEN
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address
@@ -26,12 +26,20 @@ def check_edit(workspace: WorkspaceFolder, old: ProcessFile | None, new: Process
         raise SiipipeError(f"The console cannot set `transform`, which runs code. {_ON_DISK}")
     if (new.source, new.headers) != (old.source, old.headers):
         _check_request(workspace, new)
-    register = register_name(workspace, new)
-    if (
-        register not in (None, "toponimo", register_name(workspace, old))
-        and new.streets is not True
-    ):
-        _check_file(workspace, "streets", str(register), SUFFIXES)
+    defaults = workspace.settings.process_defaults
+    for key in ("streets", "boundary"):
+        name = getattr(new, key)
+        is_known = name in (
+            True,
+            False,
+            "",
+            "false",
+            "toponimo",
+            getattr(old, key),
+            defaults.get(key),
+        )
+        if not (is_known or is_process(workspace, name)):
+            _check_file(workspace, key, name, SUFFIXES)
     if new.model and new.model != old.model:
         for place in (new.model, str(workspace.models / new.model)):
             _check_file(workspace, "model", place, [".ttl"])

@@ -1,5 +1,6 @@
-"""The graphs that all processes share: the streets' official names, and the catalogue."""
+"""The graphs that all processes share: the streets, and the catalogue."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -110,10 +111,14 @@ def _write(
 
 
 def _street_lines(loaded: _Loaded) -> set[bytes]:
-    """One name for each street, though processes may have seen different states of a register."""
-    oldest_first = sorted(loaded, key=lambda graph: graph.name)
-    lines = [line for graph in oldest_first for line in sorted(read_lines(graph.streets))]
-    return set({line.split(b" ", 1)[0]: line for line in lines}.values())
+    """Processes may have seen different states of a register. The newest describes each street."""
+    by_street: dict[bytes, list[bytes]] = {}
+    for graph in sorted(loaded, key=lambda graph: graph.name):
+        own = defaultdict(list)
+        for line in read_lines(graph.streets):
+            own[line.split(b">", 1)[0].removesuffix(b"/geometry")].append(line)
+        by_street |= own
+    return {line for lines in by_street.values() for line in lines}
 
 
 def _catalogue_lines(loaded: _Loaded) -> set[bytes]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from siipipe.build.download import fetch_source
 from siipipe.build.recipe import todays_recipe
+from siipipe.build.street_sources import refresh_web_sources
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.arrival import Arrival, accepted_under
 from siipipe.workspace.accepted import accepted_download, last_accepted, next_download_number
@@ -19,6 +20,8 @@ def download(run: Run, history: History) -> Receipt:
         settings = replace(settings, source=str(run.archived.path))
     elif not settings.enabled:
         return Receipt("disabled, so not run", is_news=True, is_final=True, is_tried=False)
+    if not run.offline:
+        refresh_web_sources(run.process, settings, run.id)
     recipe = todays_recipe(run.process, settings)
     known = accepted_under(recipe, history)
     for folder in (run.process.unparsed, run.draft):

@@ -54,14 +54,8 @@ _VERDICT_COLUMNS = {
 _HOUSE_NUMBER = "coalesce(front || letter, if(owns_number, number, no_number))"
 
 
-def address_label(labels: list[str]) -> str | None:
-    return next(
-        (label for label in labels if label.lower() == "address"), find_label(labels, "street")
-    )
-
-
-def town_label(labels: list[str]) -> str | None:
-    return find_label(labels, "city", "town_code")
+def town_label(labels: list[str], languages: tuple[Language, ...] = ()) -> str | None:
+    return find_label(labels, "city", "town_code", languages=languages)
 
 
 def link_addresses(

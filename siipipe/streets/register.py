@@ -1,6 +1,6 @@
 """A street register as a city publishes it, brought to one shape."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -36,14 +36,21 @@ def find_label(
     return next((label for role in roles for label in with_role(role, labels, languages)), None)
 
 
-def register_rows(
-    labels: list[str], rows: Iterable[Row], stated: tuple[Language, ...] = ()
-) -> list[RegisterRow]:
-    """Each row holds the values of `labels`, then longitude and latitude. Sorted, no repeats.
+class Streets(NamedTuple):
+    rows: list[RegisterRow]  # sorted, with no repeats
+    shapes: dict[str, set[str]]  # the WKT of each code's lines or areas
+
+
+def register_rows(labels: list[str], rows: Iterable[Row]) -> list[RegisterRow]:
+    """Each row holds the values of `labels`, then longitude and latitude."""
+    return register_streets(labels, [(*row, None) for row in rows], ()).rows
+
+
+def register_streets(labels: list[str], table: list[Row], stated: tuple[Language, ...]) -> Streets:
+    """Each row holds the values of `labels`, then longitude, latitude and WKT.
 
     The register's language is told from its values, among `stated` and siipipe's own.
     """
-    table = list(rows)
     columns = _Columns(labels, table, _candidates(stated))
     towns, town_codes = columns.take("city"), columns.take("town_code")
     numbers, letters, colours = (
@@ -56,7 +63,7 @@ def register_rows(
             f" `DENOMINAZIONE`), with values. This one has: {', '.join(labels)}."
         )
     towns = [town or code for town, code in zip(towns, town_codes, strict=True)]
-    codes = _street_codes(codes, names[0], towns)
+    codes = _unique_codes(_street_codes(codes, names[0], towns), towns)
     red = columns.words.lists["red_numbers"]
     register = {
         RegisterRow(
@@ -64,8 +71,8 @@ def register_rows(
             name,
             town,
             _house_number(number, letter, fold(colour or "") in red),
-            float(lon) if (lon := row[-2]) else None,
-            float(lat) if (lat := row[-1]) else None,
+            float(lon) if (lon := row[-3]) else None,
+            float(lat) if (lat := row[-2]) else None,
         )
         for column in names
         for code, name, town, number, letter, colour, row in zip(
@@ -73,7 +80,11 @@ def register_rows(
         )
         if code and name
     }
-    return sorted(_with_unique_codes(register), key=repr)
+    shapes = defaultdict(set)
+    for code, row in zip(codes, table, strict=True):
+        if code and (wkt := row[-1]):
+            shapes[code].add(wkt)
+    return Streets(sorted(register, key=repr), shapes)
 
 
 def street_languages(
@@ -191,10 +202,9 @@ def _whole_name(name_at: int, *parts: str | None) -> str | None:
     return " ".join(name.split())
 
 
-def _with_unique_codes(register: set[RegisterRow]) -> Iterable[RegisterRow]:
+def _unique_codes(codes: Column, towns: Column) -> Column:
     """Towns that each number their streets from 1 would share IRIs, so the town goes in front."""
-    streets = {row[:3] for row in register}
-    towns_by_code = Counter(code for code, _ in {(code, town) for code, _, town in streets})
-    if max(towns_by_code.values(), default=0) < 2:
-        return register
-    return (row._replace(code=f"{row.town}-{row.code}") if row.town else row for row in register)
+    pairs = list(zip(codes, towns, strict=True))
+    if max(Counter(code for code, _ in set(pairs) if code).values(), default=0) < 2:
+        return codes
+    return [f"{town}-{code}" if town and code else code for code, town in pairs]

@@ -5,7 +5,7 @@ evidence is how many of a group's distinct streets the register knows: most at h
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
 from functools import cache
 from itertools import combinations
 from math import log
@@ -26,6 +26,7 @@ _MAX_SHARE_ELSEWHERE = 0.35
 # A field holds towns if known ones, among its commonest values, fill this share of it.
 _COMMONEST = 20
 _MIN_TOWNS_SHARE = 0.15
+_SAMPLE_ROWS = 1000
 
 _TOWN_CODE = re.compile(r"[A-Z]?\d+")
 
@@ -86,26 +87,24 @@ def can_compare(town: str, other: str) -> bool:
     return bool(town and other) and kinds[0] == kinds[1]
 
 
-def town_column(
-    rows: Table, labels: Iterable[str], home: str | None, words: StreetWords
-) -> str | None:
-    """The field that holds towns, by its values: the register's town, or well-known ones.
+def town_column(rows: Table, home: str | None, words: StreetWords) -> str | None:
+    """The field that holds towns, by its values: the register's town, or else well-known ones.
 
-    Of a town and a province, the town's field has more different values.
+    Of a town's field and a province's, the town's has more different values.
     """
-    known = {town_key(town, words) for town in [home, *words.lists["places"]]} - {""}
+    home_key = town_key(home, words)
+    known = {town_key(town, words) for town in words.lists["places"]} | {home_key}
+    values = f"[{', '.join(rows.fields.values())}]::VARCHAR[]"
+    step = rows.count() // _SAMPLE_ROWS + 1
+    sample = rows.con.execute(f"SELECT {values} FROM {rows} WHERE ordinal % {step} = 0").fetchall()
     found = []
-    for label in labels:
-        counts = rows.con.execute(f"""
-            SELECT value, count(*)
-            FROM (SELECT {rows.fields[label]} AS value FROM {rows} LIMIT 5000)
-            WHERE value <> '' GROUP BY 1 ORDER BY 2 DESC, 1""").fetchall()
-        towns = {
-            key: n for value, n in counts[:_COMMONEST] if (key := town_key(value, words)) in known
-        }
-        has_several = len(towns) >= 3 or (len(counts) > 1 and town_key(home, words) in towns)
-        if has_several and sum(towns.values()) >= max(
-            3, sum(n for _, n in counts) * _MIN_TOWNS_SHARE
-        ):
+    for at, label in enumerate(rows.fields):
+        counts = Counter(row[at] for (row,) in sample if row[at])
+        towns: Counter[str] = Counter()
+        for value, count in counts.most_common(_COMMONEST):
+            if (key := town_key(value[:100], words)) and key in known:
+                towns[key] += count
+        has_several = len(counts) > 1 and home_key in towns if home_key else len(towns) >= 3
+        if has_several and towns.total() >= max(3, counts.total() * _MIN_TOWNS_SHARE):
             found.append((len(counts), label))
     return max(found)[1] if found else None

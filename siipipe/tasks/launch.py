@@ -7,6 +7,7 @@ from threading import Event, Lock, Thread
 
 import luigi
 
+from siipipe.build.street_sources import in_stages
 from siipipe.runs.recovery import claimed_run_id
 from siipipe.runs.run import Run
 from siipipe.steps.result import RunResult, result_of
@@ -39,11 +40,12 @@ def run_processes(
     # Luigi looks through all waiting tasks to pick each one, so long lists are slow.
     size = _BATCH if workers == 1 else max(len(processes), 1)
     with claimed_run_id(workspace) as run_id:
-        runs = [Run(process, run_id, offline) for process in processes]
-        for batch in (runs[start : start + size] for start in range(0, len(runs), size)):
+        runs = {process.name: Run(process, run_id, offline) for process in processes}
+        stages = [[runs[process.name] for process in stage] for stage in in_stages(processes)]
+        for batch in (one[at : at + size] for one in stages for at in range(0, len(one), size)):
             with _watching(batch, on_progress):
                 luigi.build([_task(run) for run in batch], workers=workers)
-        return [result_of(run) for run in runs]
+        return [result_of(run) for run in runs.values()]
 
 
 def _task(run: Run) -> LoadTriples:

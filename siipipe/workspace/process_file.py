@@ -31,6 +31,7 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
     encoding: str | None = None
     transform: str | None = None
     streets: str | bool = True  # true: the workspace's register
+    boundary: str | bool = True  # true: the one that goes with the workspace's register
     streets_crs: str | None = None
     model: str | None = None
     shapes: str | None = None

@@ -20,6 +20,7 @@ _IRI_BASE = re.compile(r"""[A-Za-z][\w+.-]*:[^\s<>"{}|\\^`]*[/#:]""")
 PROCESS_DEFAULTS = (
     "streets",
     "streets_crs",
+    "boundary",
     "city",
     "province",
     "model",

@@ -70,7 +70,7 @@ def codes(links: Iterable[Link]) -> list[str | None]:
 
 def read_register(path, crs=None):
     with connect() as con:
-        return register_file.read_register(con, path, crs)
+        return register_file.read_streets(con, path, crs, ()).rows
 
 
 def last_records(city, process: str = "p") -> list[dict[str, str]]:

@@ -30,6 +30,32 @@ def test_towns_that_reuse_codes_get_distinct_ones():
     ]
 
 
+def test_name_makes_the_code_where_there_is_none_for_the_street():
+    rows = [[str(n), "Ackerstraße", str(n), None, None] for n in range(1, 4)]
+    for labels in (["plz", "str_name", "hnr"], ["id", "str_name", "hnr"]):
+        assert {row.code for row in register_rows(labels, rows)} == {"street-ackerstrasse"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "values", "name"),
+    [
+        ("CLASE PAR VIA_NOMBRE", ["CALLE", "DE LA", "CRUZ"], "CALLE DE LA CRUZ"),
+        ("TIPUS_VIA NOM_OFICIAL", ["PG", "Passeig de Gràcia"], "Passeig de Gràcia"),
+        ("PRE_DIR ST_NAME ST_TYPE", ["N", "BROAD", "STREET"], "N BROAD STREET"),
+        ("zone unheard_of", ["3", "Rue Blanche"], "Rue Blanche"),
+    ],
+)
+def test_name_is_put_together_from_its_columns(labels, values, name):
+    assert register_rows(labels.split(), [[*values, None, None]])[0].name == name
+
+
+def test_street_has_a_name_in_each_language():
+    rows = register_rows(
+        ["code", "name_it", "name_de"], [["1", "Via Roma", "Romstraße", None, None]]
+    )
+    assert [row[:2] for row in rows] == [("1", "Romstraße"), ("1", "Via Roma")]
+
+
 def test_missing_column_is_named():
     with pytest.raises(SiipipeError, match=r"street names.*has: zona, cap"):
         register_rows(["zona", "cap"], [["CENTRO", "50100", None, None]])

@@ -1,0 +1,108 @@
+"""Registers and boundaries from files, web addresses and processes. All are invented."""
+
+import json
+
+import pytest
+import shapely
+
+from tests.city import BASE, City
+from tests.streets.helpers import IS_IN
+
+REGISTER = "code,name\nG,VIA GINO CAPPONI\nP,VIA PO\nR,VIA ROMA\n"
+PLACES = "ID,INDIRIZZO,lon,lat\n1,Via Roma 1,11.21,43.71\n2,Via Verdi 2,11.22,43.71\n"
+SQUARE = shapely.box(11.2, 43.7, 11.215, 43.72)
+
+
+def geojson(*features: tuple[dict, shapely.Geometry]) -> str:
+    listed = [
+        {"type": "Feature", "properties": fields, "geometry": shapely.geometry.mapping(shape)}
+        for fields, shape in features
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": listed})
+
+
+def new_city(tmp_path, **settings) -> City:
+    city = City(tmp_path / "city", **settings)
+    city.define('key = ["ID"]')
+    city.write("source.csv", PLACES)
+    return city
+
+
+def links(city: City) -> dict[str, str]:
+    return {key: iri.removeprefix(BASE) for key, iri in city.values(IS_IN).items()}
+
+
+def test_street_has_a_class_a_label_a_town_and_its_stretches(tmp_path):
+    city = new_city(tmp_path, streets="vie.geojson", city="Firenze")
+    query = f"""SELECT * {{ GRAPH <{BASE}Strade> {{ ?street a km4c:Road ; rdfs:label ?name ;
+        schema:addressLocality ?town ; gis:hasGeometry/gis:asWKT ?wkt }} }}"""
+    for end in (11.22, 11.23):
+        lines = [[(11.2, 43.71), (11.21, 43.71)], [(11.21, 43.71), (end, 43.71)]]
+        stretches = (({"nome": "Via Roma"}, shapely.LineString(line)) for line in lines)
+        city.write("vie.geojson", geojson(*stretches))
+        city.run()
+        [street] = city.select(query)
+        assert shapely.from_wkt(street.pop("wkt")).equals(shapely.MultiLineString(lines))
+        assert street == {"street": f"{BASE}street-via-roma", "name": "Via Roma", "town": "Firenze"}
+    city.ok("verify")
+
+
+def test_register_at_a_web_address_stays_fresh_and_guarded(tmp_path, portal):
+    city = new_city(tmp_path, streets=portal.publish("/vie", REGISTER.encode()) + "?token=s3cret")
+    city.run()
+    assert links(city) == {"1": "R"}
+    portal.publish("/vie", f"{REGISTER}V,VIA VERDI\n".encode())
+    city.run()
+    assert links(city) == {"1": "R", "2": "V"}
+
+    portal.publish("/vie", b"<html><body>Back soon</body></html>")
+    assert "s3cret" not in city.fails("run", "p")
+    portal.publish("/vie", b"code,name\nV,VIA VERDI\n")
+    message = city.fails("run", "p")
+    assert "has 1 streets, and the last had 4" in message
+    city.ok("run", "p", "--offline")
+    assert links(city) == {"1": "R", "2": "V"}
+
+    [copy] = city.root.glob("data/state/streets/*/vie")
+    assert str(copy) in message
+    copy.unlink()
+    city.run()
+    assert links(city) == {"2": "V"}
+
+
+def test_register_may_be_a_process(tmp_path):
+    city = new_city(tmp_path, streets="vie")
+    city.define('key = ["code"]', "vie", "vie.csv")
+    city.write("vie.csv", REGISTER + "".join(f"{n},VICOLO {n}\n" for n in range(9)))
+    assert "siipipe run vie" in city.fails("run", "p")
+    city.ok("run", "--all")
+    assert links(city) == {"1": "R"}
+
+    city.write(
+        "data/corrections/vie.csv", "key,field,published,corrected\nP,name,VIA PO,VIA VERDI\n"
+    )
+    city.ok("run", "--all")
+    assert links(city) == {"1": "R", "2": "P"}
+
+    city.write("vie.csv", "code,name\nG,VIA GINO CAPPONI\n")
+    city.fails("run", "--all")
+    assert (links(city), len(city.versions())) == ({"1": "R", "2": "P"}, 2)
+    city.ok("streets", "review", "Via Roma", "--refuse", "R")
+    city.run()
+    assert links(city) == {"2": "P"}
+
+
+@pytest.mark.parametrize("boundary", ["zone.geojson", "zone"])
+def test_nothing_outside_the_boundary_links(tmp_path, boundary):
+    city = new_city(tmp_path, streets="vie.csv", boundary=boundary)
+    city.write("vie.csv", f"{REGISTER}V,VIA VERDI\n")
+    city.write("zone.geojson", geojson(({"nome": "Centro"}, SQUARE)))
+    city.define("", "zone", "zone.geojson")
+    city.ok("run", "--all")
+    assert links(city) == {"1": "R"}
+
+
+def test_boundary_without_areas_is_refused(tmp_path):
+    city = new_city(tmp_path, streets="vie.csv", boundary="source.csv")
+    city.write("vie.csv", REGISTER)
+    assert "has no areas" in city.fails("run", "p")
