@@ -42,11 +42,11 @@ class Workspace:
         self.folder = open_workspace(Path(folder).expanduser() if folder else None)
 
     @classmethod
-    def create(cls, folder: str | Path) -> Workspace:
+    def create(cls, folder: str | Path, base_iri: str | None = None) -> Workspace:
         """Make a workspace with no processes. Files that are there already are left as they are."""
         from siipipe.workspace.creation import create_workspace
 
-        create_workspace(Path(folder).expanduser())
+        create_workspace(Path(folder).expanduser(), base_iri)
         return cls(folder)
 
     def __repr__(self) -> str:

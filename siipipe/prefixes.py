@@ -21,6 +21,7 @@ PREFIXES = {
     "sii": "http://www.disit.dinfo.unifi.it/SiiMobility#",
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "spdx": "http://spdx.org/rdf/terms#",
+    "uom": "http://www.opengis.net/def/uom/OGC/1.0/",
     "v": "http://www.w3.org/2006/vcard/ns#",
     "vcard": "http://www.w3.org/2006/vcard/ns#",
     "void": "http://rdfs.org/ns/void#",

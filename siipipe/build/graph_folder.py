@@ -9,7 +9,6 @@ from siipipe.build.street_graph import write_streets
 from siipipe.build.triples import map_staged, map_version, process_model
 from siipipe.errors import SiipipeError
 from siipipe.graphs import patch
-from siipipe.graphs.catalogue import metadata_triples
 from siipipe.graphs.whole import stamp, whole_graph
 from siipipe.mapping.engine import GraphReport
 from siipipe.records.stored import changes_sql, latest_sql
@@ -54,7 +53,6 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
         stamp=stamp(draft.turtle, int(time.time()) - 2),
     )
     files.write_json(draft.manifest_file, manifest)
-    draft.metadata.write_bytes(metadata_triples(name, version.manifest, manifest).encode())
     return report
 
 

@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 _WIDTH = 100
 
 
-def init(folder: Annotated[Path, typer.Argument(help="Where.")] = Path()) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where.")] = Path(),
+    base_iri: Annotated[
+        str | None, typer.Option(help="How its IRIs begin: https://YOUR-HOST/resource/")
+    ] = None,
+) -> None:
     """Make a workspace with no processes."""
     from siipipe.library import Workspace
 
-    Workspace.create(folder)
+    Workspace.create(folder, base_iri)
     say(f"{folder.absolute()} is a workspace. In it, run: siipipe add NAME SOURCE")
 
 

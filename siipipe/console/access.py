@@ -28,12 +28,6 @@ class Gate:
             )
         # Another site can make a browser send a form, but cannot read a page to learn this.
         self.token = secrets.token_urlsafe(32)
-        tiles = urlsplit(settings.tiles.replace("{s}", "*"))
-        images = f"{tiles.scheme}://{tiles.netloc.rpartition('@')[2]}" if tiles.netloc else ""
-        self.policy = (
-            f"default-src 'self'; img-src 'self' data: {images}; object-src 'none';"
-            " base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-        )
         self._minute, self._guesses = 0.0, Counter[str | None]()
 
     def admit(self) -> None:
@@ -44,12 +38,6 @@ class Gate:
         is_change = request.method == "POST" and request.endpoint not in (None, "sparql.sparql")
         if is_change and not _is_same(request.form.get("token", ""), self.token):
             abort(403, "This form is out of date, or came from another site. Reload the page.")
-
-    def protect(self, response: Response) -> Response:
-        response.headers["Content-Security-Policy"] = self.policy
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        response.headers.setdefault("Cache-Control", "no-store")
-        return response
 
     def _check_host(self) -> None:
         """A name that someone else controls may have been pointed at this machine."""
@@ -70,6 +58,33 @@ class Gate:
                 "Give the console's password, with any user name.",
                 www_authenticate=WWWAuthenticate("basic", {"realm": "siipipe", "charset": "UTF-8"}),
             )
+
+
+def content_policy(settings: Settings) -> str:
+    tiles = urlsplit(settings.tiles.replace("{s}", "*"))
+    images = f"{tiles.scheme}://{tiles.netloc.rpartition('@')[2]}" if tiles.netloc else ""
+    return (
+        f"default-src 'self'; img-src 'self' data: {images}; object-src 'none';"
+        " base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+
+
+def protect(policy: str, response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = policy
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.vary.add("Accept")
+    return response
+
+
+def allow_other_origins(response: Response) -> Response:
+    """For public mode, which has no password or cookie that another site could borrow."""
+    response.headers["Access-Control-Allow-Origin"] = "*"
+    response.headers["Access-Control-Expose-Headers"] = "*"
+    if request.method == "OPTIONS":
+        response.headers["Access-Control-Allow-Methods"] = "GET, HEAD, POST"
+        response.headers["Access-Control-Allow-Headers"] = "Accept, Content-Type, *"
+    return response
 
 
 def _is_same(given: str, secret: str) -> bool:

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
-from flask import abort, current_app, g, render_template, request
+from flask import abort, current_app, g, render_template, request, url_for
 
 from siipipe.console.health import Health
 from siipipe.console.jobs import Jobs
+from siipipe.console.query_turns import Turns
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import redacted
 from siipipe.library import Workspace
+from siipipe.operations.publishing.site import Site
 from siipipe.operations.reading.map_view import View
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
@@ -21,6 +24,9 @@ class Console(msgspec.Struct, frozen=True):
     city: Workspace
     jobs: Jobs
     health: Health
+    site: Site
+    turns: Turns
+    is_public: bool
 
 
 def console() -> Console:
@@ -57,6 +63,13 @@ def _source(process: Process) -> str | None:
     with suppress(SiipipeError):
         return redacted(read_process_file(process).source)
     return None
+
+
+def whole_address(endpoint: str, **values: Any) -> str:
+    """A proxy may have taken HTTPS off the request. `base_iri` knows, if this is its host."""
+    base = urlsplit(console().city.folder.settings.base_iri)
+    scheme = base.scheme if base.netloc == request.host else request.scheme
+    return url_for(endpoint, _external=True, _scheme=scheme, **values)
 
 
 def page_number() -> int:

@@ -1,29 +1,33 @@
 """Answers one SPARQL query in a process of its own, which the console can stop at any moment.
 
-Arguments: a folder, the results' media type, and the most bytes to write. The query comes on
-standard input, and the answer goes to the file ANSWER in the folder.
+Its argument is a folder. A `Question` comes on standard input, as JSON, and the answer goes to the
+file ANSWER in the folder.
 """
 
 import io
 import os
 import re
 import sys
+from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
 from threading import Timer
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 from pyoxigraph import Store
 
-from siipipe.errors import SiipipeError, TemporaryError, explained
-from siipipe.operations.reading.query import with_prefixes, write_answer
+from siipipe.errors import SiipipeError, explained
+from siipipe.operations.reading.query import only_own, with_prefixes, write_answer
 from siipipe.prefixes import PREFIXES
-from siipipe.stores.triples.embedded import open_embedded_triples
+from siipipe.stores.protocols import Graphs
+from siipipe.stores.triples.embedded import copy_store, open_embedded_triples
 from siipipe.stores.triples.sparql_text import invalid_query, keywords
 from siipipe.workspace.layout import WorkspaceFolder, open_workspace
 
 ANSWER = "answer"
+SLOW_AFTER_S = 3
 MAX_MEMORY_BYTES = 4 << 30
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD"}
 _ASCII_ESCAPE = re.compile(r"\\(?:u+00|U000000)([0-7][0-9a-fA-F])")
@@ -37,6 +41,14 @@ class Ending(IntEnum):
     TOO_LONG = 11
     REFUSED = 12
     UNAVAILABLE = 13
+
+
+class Question(msgspec.Struct, frozen=True):
+    query: str
+    graphs: Graphs | None
+    media_type: str
+    max_bytes: int
+    is_public: bool
 
 
 class _TooLong(Exception):
@@ -73,7 +85,7 @@ def check_is_local(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
                 raise SiipipeError(
                     "This endpoint is read-only. It answers SELECT, ASK, CONSTRUCT and DESCRIBE."
                 ) from None
-            raise invalid_query(error) from None
+            raise invalid_query(error, text) from None
         except RuntimeError as error:
             raise SiipipeError(f"This endpoint takes only standard SPARQL: {error}") from None
 
@@ -82,46 +94,63 @@ def _misspelt(text: str) -> str:
     return re.sub(r"(?i)(ser)v(ice)", r"\1x\2", text)
 
 
-def _snapshot(workspace: WorkspaceFolder, folder: Path) -> WorkspaceFolder:
-    """A copy of the embedded store, made of hard links, so that runs need not wait for a query."""
-    if workspace.settings.triples:
-        return workspace
+def _snapshot(workspace: WorkspaceFolder, folder: Path, query: str) -> WorkspaceFolder:
+    """A copy of the embedded store, so that runs need not wait for a query."""
     copy = replace(workspace, root=folder)
     copy.stores.mkdir(parents=True)
-    with open_embedded_triples(workspace.stores / "oxigraph") as triples:
-        triples.store.backup(copy.stores / "oxigraph")
+    copy_store(workspace.stores / "oxigraph", copy.stores / "oxigraph")
+    if "graph" in query.lower() or "\\" in query:
+        with open_embedded_triples(copy.stores / "oxigraph") as triples:
+            triples.erase_markers()
     return copy
 
 
 def _limit_self(seconds: int) -> None:
     # The console stops it sooner, unless the console itself has been killed.
-    watchdog = Timer(seconds + 5, os._exit, [1])
-    watchdog.daemon = True
-    watchdog.start()
+    _later(seconds + 5, os._exit, 1)
     if sys.platform == "linux":
         import resource
 
+        _later(SLOW_AFTER_S, os.setpriority, os.PRIO_PROCESS, os.getpid(), 19)  # pages come first
         allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
         if allowed == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, allowed))
 
 
-def main(folder: Path, media_type: str, max_bytes: int) -> Ending:
+def _later(seconds: float, action: Callable[..., object], *arguments: int) -> None:
+    timer = Timer(seconds, action, arguments)
+    timer.daemon = True
+    timer.start()
+
+
+def _ask(workspace: WorkspaceFolder, question: Question, query: str, folder: Path) -> bool:
+    graphs = question.graphs
+    if not workspace.settings.triples:
+        workspace = _snapshot(workspace, folder, query)
+    elif question.is_public:
+        graphs = only_own(workspace, query, graphs)
+    with _CappedFile(folder / ANSWER, question.max_bytes) as out:
+        return write_answer(workspace, query, out, question.media_type, graphs)
+
+
+def main(folder: Path) -> Ending:
+    question, fault = msgspec.json.decode(sys.stdin.read(), type=Question), Ending.UNAVAILABLE
     try:
-        with explained(), _CappedFile(folder / ANSWER, max_bytes) as out:
-            workspace, query = open_workspace(), sys.stdin.read()
+        with explained():
+            workspace = open_workspace()
             _limit_self(workspace.settings.max_query_seconds)
             prefixes = workspace.prefixes()  # the snapshot has no processes
-            check_is_local(query, prefixes)
-            query = with_prefixes(query, prefixes)
-            is_graph = write_answer(_snapshot(workspace, folder), query, out, media_type)
+            fault = Ending.REFUSED
+            check_is_local(question.query, prefixes)
+            fault = Ending.UNAVAILABLE  # the query is sound, so what fails now is the store
+            is_graph = _ask(workspace, question, with_prefixes(question.query, prefixes), folder)
     except _TooLong:
         return Ending.TOO_LONG
     except SiipipeError as error:
         print(error)
-        return Ending.UNAVAILABLE if isinstance(error, TemporaryError) else Ending.REFUSED
+        return fault
     return Ending.GRAPH if is_graph else Ending.TABLE
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])))
+    sys.exit(main(Path(sys.argv[1])))

@@ -1,97 +1,172 @@
-"""The metadata graph: each loaded process as a DCAT dataset, with the PROV of its version."""
+"""Each loaded process as a dataset of DCAT-AP 3, with the PROV of its version."""
 
+from __future__ import annotations
+
+import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import quote
 
-from pyoxigraph import Literal, NamedNode
+import msgspec
+from pyoxigraph import Literal, NamedNode, Triple
 
+from siipipe.fetch.http.addresses import is_web_address
+from siipipe.fetch.portals.datasets import licence
 from siipipe.prefixes import expand
-from siipipe.workspace.versions import GraphManifest, Manifest, iso_time, version_time
+from siipipe.wording import counted
+from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.listing import Listing, stored_listing, todays_listing
+from siipipe.workspace.versions import GraphFolder, Manifest, Version, iso_time, version_time
 
-_Value = NamedNode | Literal | str | int | None
-_Description = tuple[str, dict[str, _Value]]
+_ACCESS_RIGHTS = "http://publications.europa.eu/resource/authority/access-right/"
 
-
-def metadata_triples(process: str, manifest: Manifest, graph: GraphManifest) -> str:
-    return "".join(
-        f"<{subject}> <{expand(predicate)}> {_term(value)} .\n"
-        for subject, properties in _describe(process, manifest, graph)
-        for predicate, value in properties.items()
-        if value is not None
-    )
+Value = NamedNode | Literal | str | int | None
+Triples = Iterator[Triple]
 
 
-def _describe(process: str, manifest: Manifest, graph: GraphManifest) -> Iterator[_Description]:
-    download, dataset = manifest.download, graph.graph
-    version = f"{dataset}/{manifest.version}"
-    # An address that needed a secret leads nowhere without it.
-    source = None if "***" in download.source else _link(download.source)
-    made = _time(iso_time(version_time(manifest.version)))
-    yield (
-        dataset,
+class Dataset(msgspec.Struct, frozen=True):
+    process: Process
+    graph: GraphFolder
+    manifest: Manifest
+    listing: Listing
+
+    @classmethod
+    def of(cls, workspace: WorkspaceFolder, graph: GraphFolder) -> Dataset:
+        process = Process(workspace, graph.process)
+        listing = stored_listing(process) or todays_listing(process, graph.name)
+        return cls(process, graph, Version(process.downloads / graph.name).manifest, listing)
+
+    @property
+    def name(self) -> str:
+        return self.process.name
+
+    @property
+    def iri(self) -> str:
+        return self.graph.manifest.graph
+
+    @property
+    def time(self) -> str:
+        return iso_time(version_time(self.graph.name))
+
+    @property
+    def description(self) -> str:
+        """DCAT-AP demands one."""
+        records = counted(self.manifest.outline.records, "record")
+        return self.listing.description or f"{self.listing.title}: {records}."
+
+    @property
+    def licence(self) -> str | None:
+        """An IRI or a name. Earlier versions kept a portal's words for "none given"."""
+        return licence(self.listing.licence) or None
+
+    @property
+    def licence_node(self) -> NamedNode | None:
+        """A licence that has only a name gets an IRI of ours: its version is not known."""
+        if not self.licence:
+            return None
+        return _link(self.licence) or NamedNode(f"{self.iri}/licence")
+
+
+def dataset_triples(dataset: Dataset) -> Triples:
+    listing, version = dataset.listing, f"{dataset.iri}/{dataset.graph.name}"
+    publisher = listing.publisher and agent(dataset.process.workspace, listing.publisher)
+    rights = {True: "PUBLIC", False: "NON_PUBLIC", None: ""}[listing.is_public]
+    access = NamedNode(_ACCESS_RIGHTS + rights) if rights else None
+    yield from described(
+        NamedNode(dataset.iri),
+        "dcat:Dataset",
         {
-            "rdf:type": _named("dcat:Dataset"),
-            "dcterms:identifier": process,
-            "dcterms:title": download.about.get("title", process),
-            "dcterms:publisher": download.about.get("publisher"),
-            "dcterms:license": _link(download.about.get("licence")),
-            "dcterms:source": source,
-            "dcterms:modified": made,
-            "dcat:version": manifest.version,
+            "dcterms:identifier": dataset.name,
+            "dcterms:title": listing.title,
+            "dcterms:description": dataset.description,
+            "dcterms:publisher": publisher or None,
+            "dcterms:license": dataset.licence_node,
+            "dcterms:accessRights": access,
+            "dcterms:modified": moment(dataset.time),
+            "dcat:landingPage": _link(listing.landing_page),
+            "dcat:version": dataset.graph.name,
             "dcat:hasCurrentVersion": NamedNode(version),
             "dcat:distribution": NamedNode(f"{version}/download"),
-            "void:entities": manifest.outline.records,
-            "void:triples": graph.triples,
+            "void:entities": dataset.manifest.outline.records,
+            "void:triples": dataset.graph.manifest.triples,
         },
     )
-    previous = graph.previous
-    yield (
-        version,
+    yield from described(publisher or None, "foaf:Agent", {"foaf:name": listing.publisher})
+    name = None if _link(dataset.licence) else dataset.licence
+    yield from described(dataset.licence_node, "dcterms:LicenseDocument", {"rdfs:label": name})
+    yield from described(access, "dcterms:RightsStatement")
+    yield from described(_link(listing.landing_page), "foaf:Document")
+    yield from _version_triples(dataset, version)
+    yield from _download_triples(dataset, version)
+
+
+def _version_triples(dataset: Dataset, version: str) -> Triples:
+    manifest, previous = dataset.manifest, dataset.graph.manifest.previous
+    return described(
+        NamedNode(version),
+        "prov:Entity",
         {
-            "rdf:type": _named("prov:Entity"),
-            "prov:generatedAtTime": made,
+            "prov:generatedAtTime": moment(dataset.time),
             "prov:wasDerivedFrom": NamedNode(f"{version}/download"),
-            "prov:wasRevisionOf": NamedNode(f"{dataset}/{previous}") if previous else None,
+            "prov:wasRevisionOf": NamedNode(f"{dataset.iri}/{previous}") if previous else None,
             "urn:siipipe:cause": manifest.cause,
             "urn:siipipe:added": manifest.counts.added,
             "urn:siipipe:modified": manifest.counts.modified,
             "urn:siipipe:removed": manifest.counts.removed,
         },
     )
-    yield (
-        f"{version}/download",
+
+
+def _download_triples(dataset: Dataset, version: str) -> Triples:
+    download, checksum = dataset.manifest.download, NamedNode(f"{version}/checksum")
+    file, page = _link(dataset.listing.download_url), _link(dataset.listing.landing_page)
+    yield from described(
+        NamedNode(f"{version}/download"),
+        "dcat:Distribution",
         {
-            "rdf:type": _named("dcat:Distribution"),
-            "dcterms:title": download.published_name,
-            "dcat:downloadURL": source,
-            "spdx:checksum": NamedNode(f"{version}/checksum"),
+            "dcterms:title": "The publisher's file",
+            "dcterms:license": dataset.licence_node,
+            "dcat:accessURL": page or file or NamedNode(dataset.iri),
+            "dcat:downloadURL": file,
+            "spdx:checksum": checksum,
         },
     )
-    yield (
-        f"{version}/checksum",
+    yield from described(
+        checksum,
+        "spdx:Checksum",
         {
-            "rdf:type": _named("spdx:Checksum"),
-            "spdx:algorithm": _named("spdx:checksumAlgorithm_sha256"),
-            "spdx:checksumValue": download.sha256,
+            "spdx:algorithm": named("spdx:checksumAlgorithm_sha256"),
+            "spdx:checksumValue": Literal(download.sha256, datatype=named("xsd:hexBinary")),
         },
     )
 
 
-def _term(value: _Value) -> NamedNode | Literal:
-    assert value is not None
-    return Literal(value) if isinstance(value, str | int) else value
+def described(
+    subject: NamedNode | None, of_class: str, values: dict[str, Value] | None = None
+) -> Triples:
+    """A missing subject or value gives no triple."""
+    for name, value in ({"rdf:type": named(of_class)} | (values or {})).items():
+        if subject and value is not None:
+            term = Literal(value) if isinstance(value, str | int) else value
+            yield Triple(subject, named(name), term)
 
 
-def _named(name: str) -> NamedNode:
+def agent(workspace: WorkspaceFolder, name: str) -> NamedNode:
+    """Datasets with one publisher share its IRI."""
+    catalogue = workspace.settings.absolute(workspace.settings.metadata_graph)
+    return NamedNode(f"{catalogue}/publisher/{hashlib.sha256(name.encode()).hexdigest()[:16]}")
+
+
+def named(name: str) -> NamedNode:
     return NamedNode(expand(name))
 
 
-def _time(text: str) -> Literal:
-    return Literal(text, datatype=_named("xsd:dateTime"))
+def moment(time: str) -> Literal:
+    return Literal(time, datatype=named("xsd:dateTime"))
 
 
-def _link(text: str | None) -> _Value:
-    """A web address is a link. A path or a licence's name stays text."""
-    try:
-        return NamedNode(text) if text and text.startswith("http") else text
-    except ValueError:
-        return text
+def _link(text: str | None) -> NamedNode | None:
+    with suppress(ValueError):
+        if text and is_web_address(text):
+            return NamedNode(quote(text, safe="%/:?#@!$&'()*+,;="))
+    return None

@@ -44,3 +44,9 @@ def live_graph(process: Process) -> GraphFolder | None:
     """The version that was last loaded."""
     patches = files.read_json(process.feed, Index).patches if process.feed.exists() else []
     return GraphFolder(process.name, process.triples / patches[-1].version) if patches else None
+
+
+def published_graphs(process: Process) -> list[GraphFolder]:
+    """Those that the feed lists, oldest first. Later ones wait for a load."""
+    patches = files.read_json(process.feed, Index).patches if process.feed.exists() else []
+    return [GraphFolder(process.name, process.triples / entry.version) for entry in patches]

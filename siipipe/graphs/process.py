@@ -13,6 +13,7 @@ from siipipe.graphs.whole import has_stamp, patches_up_to, whole_graph
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
+from siipipe.workspace.listing import store_listing, stored_listing, todays_listing
 from siipipe.workspace.versions import GraphFolder
 
 
@@ -49,9 +50,11 @@ def make_live(
     process, graph = history.process, build_graph(history, folder, scratch)
     stored = marker_of(store, graph.marker.graph)
     refuse_shared_name(stored, graph.marker)
-    with shared_graphs_following(
-        store, process, scratch, changes=rewrite or stored != graph.marker, rewrite=rewrite
-    ):
+    listing = todays_listing(process, folder.name)
+    changes = rewrite or stored != graph.marker or listing != stored_listing(process)
+    with shared_graphs_following(store, process, scratch, changes=changes, rewrite=rewrite):
+        if changes:
+            store_listing(process, listing)
         written = sync(store, graph, take_over=rewrite, rewrite=rewrite)
         drop_graphs(store, process.workspace.id, process.name, keep=[graph.marker.graph])
         write_current(history, folder, scratch, rewrite=rewrite)
@@ -65,6 +68,14 @@ def write_current(history: History, folder: GraphFolder, scratch: Path, *, rewri
         with files.replacing(process.current, scratch) as partial_file:
             shutil.copy2(whole_graph(history, folder), partial_file)
         write_feed(process, [one for one in history.graphs if one.name <= folder.name])
+
+
+def relist(store: TripleStore, process: Process, live: GraphFolder, scratch: Path) -> None:
+    """Bring the catalogue up to date with the process file, and write nothing else."""
+    listing = todays_listing(process, live.name)
+    if listing != stored_listing(process):
+        with shared_graphs_following(store, process, scratch, changes=True):
+            store_listing(process, listing)
 
 
 def retract(store: TripleStore, process: Process, scratch: Path) -> None:

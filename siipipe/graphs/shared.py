@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from siipipe.graphs.patch import Delta
 from siipipe.graphs.sync import Graph, drop_graphs, sync
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.workspace.layout import STREETS_NAME, Process, WorkspaceFolder
+from siipipe.workspace.listing import stored_listing
 from siipipe.workspace.versions import GraphFolder
 
 _Loaded = list[GraphFolder]
@@ -40,7 +42,7 @@ def shared_graphs(workspace: WorkspaceFolder) -> list[SharedGraph]:
             settings.absolute(settings.metadata_graph),
             "metadata_graph",
             workspace.root / "data/Triple/metadata.ttl",
-            _catalogue_lines,
+            partial(_catalogue_lines, workspace),
         ),
     ]
 
@@ -121,8 +123,20 @@ def _street_lines(loaded: _Loaded) -> set[bytes]:
     return {line for lines in by_street.values() for line in lines}
 
 
-def _catalogue_lines(loaded: _Loaded) -> set[bytes]:
-    return {line for graph in loaded for line in read_lines(graph.metadata)}
+def _catalogue_lines(workspace: WorkspaceFolder, loaded: _Loaded) -> set[bytes]:
+    from siipipe.graphs.catalogue import Dataset, dataset_triples
+
+    lines = set()
+    for graph in loaded:
+        # 0.1.0 kept the triples beside the graph. They stand until the process's next run.
+        kept = graph.folder / "metadata.nt"
+        if kept.exists() and not stored_listing(Process(workspace, graph.process)):
+            lines |= read_lines(kept)
+        else:
+            lines |= {
+                f"{one} .\n".encode() for one in dataset_triples(Dataset.of(workspace, graph))
+            }
+    return lines
 
 
 def read_lines(path: Path) -> set[bytes]:

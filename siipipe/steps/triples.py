@@ -23,7 +23,7 @@ def make_triples(run: Run, history: History) -> Receipt:
         with open_staging(run.process.workspace) as staging:
             staged = staging.read(run.process.name, con)
         report = write_graph_folder(staged, history, draft)
-    essentials = [draft.patch, draft.streets, draft.metadata, draft.manifest_file]
+    essentials = [draft.patch, draft.streets, draft.manifest_file]
     files.publish_folder(draft.folder, run.process.triples / history.newest.name, essentials)
     warnings = [warning.removesuffix(".") for warning in report.warnings]
     return Receipt("; ".join([f"{report.triples} triples", *warnings]), bool(warnings))

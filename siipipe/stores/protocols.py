@@ -57,6 +57,13 @@ class Marker(msgspec.Struct, frozen=True):
     digest: str
 
 
+class Graphs(msgspec.Struct, frozen=True):
+    """What a query may see: its default graph's parts, and the graphs that GRAPH ranges over."""
+
+    default: list[str]
+    named: list[str]
+
+
 class TripleStore(Protocol):
     """Named graphs, each with a marker. Files are N-Triples with no blank nodes."""
 
@@ -77,5 +84,7 @@ class TripleStore(Protocol):
 
     def dump(self, graph: str, out: Path) -> None: ...
 
-    def query(self, sparql: str) -> QuerySolutions | QueryBoolean | QueryTriples:
-        """Query the union of all graphs. Read the result before the store is closed."""
+    def query(
+        self, sparql: str, graphs: Graphs | None = None
+    ) -> QuerySolutions | QueryBoolean | QueryTriples:
+        """Query `graphs`, or else the union of all. Read the result before the store is closed."""

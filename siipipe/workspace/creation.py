@@ -3,7 +3,9 @@
 import shutil
 from pathlib import Path
 
+from siipipe.errors import SiipipeError
 from siipipe.workspace.layout import TEMPLATES
+from siipipe.workspace.settings import Settings, check_base_iri, read_settings
 
 # ASCII only: the `luigi` command reads this in the locale's encoding, before any code of ours runs.
 CONFIG = """\
@@ -38,15 +40,30 @@ autoload_range = false
 # tiles_credit = Map data from OpenStreetMap contributors
 # console_password = ${CONSOLE_PASSWORD}
 # console_hosts = siipipe.example.org
+
+# How the catalogue presents itself to other portals.
+# catalog_title = Open data
+# catalog_publisher = Comune di Firenze
 """
 
 
-def create_workspace(root: Path) -> None:
+def create_workspace(root: Path, base_iri: str | None = None) -> None:
     """Files that are there already are left as they are."""
+    config = _config_with(base_iri, root / "luigi.cfg") if base_iri else CONFIG
     for folder in ("models", "data/processes", "data/corrections"):
         (root / folder).mkdir(parents=True, exist_ok=True)
     if not (root / "luigi.cfg").exists():
-        (root / "luigi.cfg").write_text(CONFIG, encoding="utf-8")
+        (root / "luigi.cfg").write_text(config, encoding="utf-8")
     for template in [*TEMPLATES.glob("*X.ttl"), TEMPLATES / "categories.toml"]:
         if not (root / "models" / template.name).exists():
             shutil.copyfile(template, root / "models" / template.name)
+
+
+def _config_with(base_iri: str, path: Path) -> str:
+    check_base_iri(base_iri, "The base IRI, such as https://dati.example.org/resource/,")
+    if not base_iri.isascii():
+        raise SiipipeError("luigi.cfg takes only ASCII. Write the base IRI with % escapes.")
+    if path.exists() and read_settings(path).base_iri != base_iri:
+        raise SiipipeError(f"{path} is there already. Set `base_iri` in it, under [siipipe].")
+    setting = f"base_iri = {base_iri.replace('%', '%%')}"
+    return CONFIG.replace(f"# base_iri = {Settings.base_iri}", setting)

@@ -17,6 +17,15 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PERIOD = re.compile(r"([1-9]\d{0,8}) ?([smhdw])")
 
 
+class About(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The dataset itself. What is left out is taken from the portal."""
+
+    title: str | None = None
+    description: str | None = None
+    publisher: str | None = None
+    license: str | None = None
+
+
 class ProcessFile(Rules, kw_only=True, frozen=True):
     source: Annotated[str, msgspec.Meta(min_length=1)]
     headers: dict[str, str] = msgspec.field(default_factory=dict)
@@ -39,6 +48,8 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
     on_delete: Literal["remove", "deprecate"] = "remove"
     within: list[str] = msgspec.field(default_factory=list)
     same_as: list[str] = msgspec.field(default_factory=list)
+    about: About = About()
+    public: bool | None = None
 
     @property
     def period_s(self) -> int:
@@ -48,8 +59,9 @@ class ProcessFile(Rules, kw_only=True, frozen=True):
         return int(match[1]) * _SECONDS[match[2]]
 
 
-# They say where and when to fetch, and do not shape the output. Some may hold secrets.
-FETCHING_KEYS = ("source", "headers", "period", "enabled", "max_removed")
+# They say where and when to fetch, or how the dataset is listed, and do not shape the output.
+# Some may hold secrets.
+FETCHING_KEYS = ("source", "headers", "period", "enabled", "max_removed", "about", "public")
 # Taken from luigi.cfg if absent. Its other defaults, such as `city`, are settled in the recipe.
 _INHERITED_KEYS = ("period", "max_removed", "on_delete", "crs", "language")
 
@@ -96,6 +108,10 @@ def _check_keys(values: dict[str, Any]) -> None:
     for name, entry in properties.items() if isinstance(properties, dict) else ():
         if isinstance(entry, dict):
             check_entry(entry, TypedTemplate, f"`{name}` under [properties]")
+    about, facts = values.get("about"), About.__struct_fields__
+    for key in about.keys() - set(facts) if isinstance(about, dict) else ():
+        hint = "It goes above the first [table]" if key in known else did_you_mean(key, facts)
+        raise SiipipeError(f"[about] has no key `{key}`. {hint}")
     if "source" not in values:
         raise SiipipeError('`source` is missing. Add source = "ADDRESS or PATH" above any [table]')
 

@@ -47,6 +47,8 @@ class Settings:
     console_hosts: str = ""
     tiles: str = field(default="", repr=False)
     tiles_credit: str = ""
+    catalog_title: str = "Open data"
+    catalog_publisher: str = ""
     max_query_seconds: int = 30
     limits: Limits = field(default_factory=Limits)
     process_defaults: dict[str, str] = field(default_factory=dict)
@@ -69,9 +71,13 @@ def read_settings(path: Path) -> Settings:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise SiipipeError(f"{path}: {error}. Correct that value in [siipipe].") from error
-    if not _IRI_BASE.fullmatch(settings.base_iri):
-        raise SiipipeError(f"{path}: `base_iri` must be a whole IRI that ends in / or #.")
+    check_base_iri(settings.base_iri, f"{path}: `base_iri`")
     return settings
+
+
+def check_base_iri(base_iri: str, where: str) -> None:
+    if not _IRI_BASE.fullmatch(base_iri):
+        raise SiipipeError(f"{where} must be a whole IRI that ends in / or #.")
 
 
 _GROUPS = ("limits", "process_defaults")

@@ -138,10 +138,6 @@ class GraphFolder(msgspec.Struct, frozen=True, dict=True):
     def streets(self) -> Path:
         return self.folder / "streets.nt"
 
-    @property
-    def metadata(self) -> Path:
-        return self.folder / "metadata.nt"
-
     @cached_property
     def manifest(self) -> GraphManifest:
         manifest = files.read_json(self.manifest_file, GraphManifest)

@@ -61,7 +61,7 @@ def test_the_page_shows_every_kind_of_answer(loaded, query, shown):
     [
         ("SELEC * {}", "not valid SPARQL, at or before line 1"),
         ("SELECT ?service { ?service geo:lat }", "line 1, column 36."),
-        ("SELECT * {\n?s a foo:x }", "line 2, column 11. A prefix there is unknown"),
+        ("SELECT * {\n?s a foo:x }", "line 2, column 11. The prefix `foo:` is unknown"),
     ],
 )
 def test_a_slip_in_a_query_is_placed(query, said):

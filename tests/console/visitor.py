@@ -13,8 +13,8 @@ AS_BROWSER = {"Accept": "text/html,*/*;q=0.8"}
 
 
 class Visitor:
-    def __init__(self, city, host="127.0.0.1"):
-        self.client = create_app(Workspace(city.root), host).test_client()
+    def __init__(self, city, host="127.0.0.1", public=False):
+        self.client = create_app(Workspace(city.root), host, public=public).test_client()
 
     def page(self, address, status=200):
         answer = self.client.get(address, headers=AS_BROWSER)

@@ -2,23 +2,28 @@
 
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Semaphore
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
+import msgspec
 import pyoxigraph
 from flask import Blueprint, Response, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from pyoxigraph import RdfFormat
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from siipipe.console.context import console
-from siipipe.console.display import triple_terms, wants_page
+from siipipe.console.display import triple_terms
+from siipipe.console.faults import as_http
 from siipipe.console.jobs import start_python
-from siipipe.console.query_worker import ANSWER, Ending
+from siipipe.console.negotiation import HTML, RDF_TYPES, chosen_type
+from siipipe.console.query_worker import ANSWER, SLOW_AFTER_S, Ending, Question
+from siipipe.errors import TemporaryError
+from siipipe.mapping.iris import is_iri
+from siipipe.stores.protocols import Graphs
 
 MAX_ANSWER_MB = 500
 MAX_PAGE_ROWS = 500
@@ -29,12 +34,6 @@ _TABLE_TYPES = {
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
 }
-_GRAPH_TYPES = (
-    "text/turtle",
-    "application/n-triples",
-    "application/rdf+xml",
-    "application/ld+json",
-)
 EXAMPLES = {
     "Services and their streets": """\
 SELECT ?name ?address ?street ?lat ?lon WHERE {
@@ -59,33 +58,28 @@ ORDER BY DESC(?triples)""",
 }
 
 pages = Blueprint("sparql", __name__)
-_turns = Semaphore(3)
 
 
 @pages.route("/sparql", methods=["GET", "POST"])
 def sparql() -> ResponseReturnValue:
     is_direct = request.mimetype == "application/sparql-query"
-    query = request.get_data(as_text=True) if is_direct else request.values.get("query", "")
-    if wants_page() and "format" not in request.values:
+    queries = [request.get_data(as_text=True)] if is_direct else request.values.getlist("query")
+    query = "".join(queries[:1])
+    if chosen_type(_TABLE_TYPES | RDF_TYPES, has_page=True) == HTML:
         return _page(query)
-    if not query.strip():
-        abort(400, "This endpoint is read-only. Give it a `query`.")
-    if "default-graph-uri" in request.values or "named-graph-uri" in request.values:
-        abort(400, "Name the graphs in the query, with FROM or FROM NAMED.")
+    if len(queries) != 1 or not query.strip():
+        abort(400, "This endpoint is read-only. Give it one `query`.")
     return _results(query)
 
 
 def _results(query: str) -> Response:
-    accepted = request.accept_mimetypes
-    media_type = _TABLE_TYPES.get(request.values.get("format", "")) or accepted.best_match(
-        _TABLE_TYPES.values(), _TABLE_TYPES["json"]
-    )
+    media_type = chosen_type(_TABLE_TYPES)
     with _answer(query, media_type, MAX_ANSWER_MB << 20) as (ending, path):
         if ending == Ending.TOO_LONG:
             abort(400, f"The answer is over {MAX_ANSWER_MB} MB. Add a LIMIT.")
         if ending == Ending.GRAPH:
-            media_type = accepted.best_match(_GRAPH_TYPES, _GRAPH_TYPES[0])
-            if media_type not in _GRAPH_TYPES[:2]:  # N-Triples is both of those
+            media_type = chosen_type(RDF_TYPES)
+            if media_type not in (RDF_TYPES["turtle"], RDF_TYPES["ntriples"]):  # it is both
                 triples = pyoxigraph.parse(path=path, format=RdfFormat.N_TRIPLES, lenient=True)
                 path = path.with_name("converted")
                 pyoxigraph.serialize(triples, path, RdfFormat.from_media_type(media_type))
@@ -96,7 +90,8 @@ def _page(query: str) -> tuple[str, int]:
     shown: dict[str, Any] = {"query": query or next(iter(EXAMPLES.values())), "examples": EXAMPLES}
     try:
         return render_template("sparql.html", **shown, **(_table(query) if query else {})), 200
-    except HTTPException as error:
+    except (HTTPException, TemporaryError) as cause:
+        error = as_http(cause)
         return render_template("sparql.html", **shown, fault=error.description), error.code or 400
 
 
@@ -121,39 +116,59 @@ def _table(query: str) -> dict[str, Any]:
     }
 
 
+def _asked_graphs() -> Graphs | None:
+    default, named = (
+        [iri for iri in request.values.getlist(f"{kind}-graph-uri") if iri]
+        for kind in ("default", "named")
+    )
+    if not all(map(is_iri, default + named)):
+        abort(400, "`default-graph-uri` and `named-graph-uri` must be whole IRIs.")
+    return Graphs(default, named) if default or named else None
+
+
 @contextmanager
 def _answer(query: str, media_type: str, max_bytes: int) -> Iterator[tuple[Ending, Path]]:
+    question = Question(query, _asked_graphs(), media_type, max_bytes, console().is_public)
     workspace = console().city.folder
     workspace.stores.mkdir(parents=True, exist_ok=True)
     # Beside the store, where a snapshot can be made of links.
     with TemporaryDirectory(prefix="query-", dir=workspace.stores) as folder:
-        if not _turns.acquire(timeout=5):
-            abort(503, "The endpoint is busy with other queries. Try again shortly.")
-        try:
-            ending = _ask_child(query, [folder, media_type, str(max_bytes)])
-        finally:
-            _turns.release()
+        with console().turns.taken() as go_slow:
+            ending = _ask_child(question, folder, go_slow)
         yield ending, Path(folder) / ANSWER
 
 
-def _ask_child(query: str, arguments: list[str]) -> Ending:
+def _ask_child(question: Question, folder: str, go_slow: Callable[[], None]) -> Ending:
     workspace, pipe = console().city.folder, subprocess.PIPE
-    limit_s, module = workspace.settings.max_query_seconds, "siipipe.console.query_worker"
-    with start_python(workspace, module, *arguments, stdin=pipe, stdout=pipe) as child:
+    module = "siipipe.console.query_worker"
+    # From a file, so that a child that is slow to start cannot block the writing of a long query.
+    with TemporaryFile() as asked:
+        asked.write(msgspec.json.encode(question))
+        asked.seek(0)
+        child = start_python(workspace, module, folder, stdin=asked, stdout=pipe)
+    with child:
         try:
-            message = child.communicate(query.encode(), limit_s)[0].decode().strip()
-        except subprocess.TimeoutExpired:
+            message = _await(child, workspace.settings.max_query_seconds, go_slow)
+        finally:
             child.kill()
-            abort(
-                503,
-                f"The query was stopped after {limit_s} s. Narrow it, raise `max_query_seconds`"
-                " in luigi.cfg or, if a large load is under way, try again after it.",
-            )
+    if child.returncode == Ending.REFUSED:
+        abort(400, message)
     if child.returncode not in (Ending.TABLE, Ending.GRAPH, Ending.TOO_LONG):
-        abort(
-            400 if child.returncode == Ending.REFUSED else 503,
-            message
-            or "The query could not be finished. If the console's log gives no other cause,"
-            " it needs too much memory: narrow it.",
-        )
+        if message:
+            raise TemporaryError(message)
+        abort(503, "The query could not be finished. It may need too much memory: narrow it.")
     return Ending(child.returncode)
+
+
+def _await(child: subprocess.Popen[bytes], limit_s: int, go_slow: Callable[[], None]) -> str:
+    with suppress(subprocess.TimeoutExpired):
+        return child.communicate(timeout=min(SLOW_AFTER_S, limit_s))[0].decode().strip()
+    with suppress(subprocess.TimeoutExpired):
+        if limit_s > SLOW_AFTER_S:
+            go_slow()
+            return child.communicate(timeout=limit_s - SLOW_AFTER_S)[0].decode().strip()
+    setting = "" if console().is_public else ", raise `max_query_seconds` in luigi.cfg"
+    raise ServiceUnavailable(
+        f"The query was stopped after {limit_s} s. Narrow it{setting} or, if a large load is"
+        " under way, try again after it.",
+    )

@@ -10,6 +10,7 @@ from siipipe.build.recipe import todays_recipe
 from siipipe.errors import SiipipeError, explained
 from siipipe.graphs.shared import shared_graphs
 from siipipe.graphs.sync import check_ownership
+from siipipe.operations.publishing.readiness import iri_warning
 from siipipe.stores.opening import open_database, open_records, open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.table import new_table
@@ -42,6 +43,9 @@ def examine(workspace: WorkspaceFolder) -> Iterator[Finding]:
         yield finding("records", lambda: _check_records(workspace))
         yield finding("database", lambda: _check_database(workspace, recipes))
         yield finding("triples", lambda: _check_triples(workspace, recipes))
+    # Not a failure: a graph that is never published needs no names of its own.
+    settings = workspace.settings
+    yield Finding("names", True, iri_warning(settings) or f"IRIs begin with {settings.base_iri}")
 
 
 def _read_processes(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:

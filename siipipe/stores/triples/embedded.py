@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import msgspec
@@ -22,7 +23,7 @@ from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, Rd
 from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.stores.batches import whole_lines
-from siipipe.stores.protocols import LOADING, Marker
+from siipipe.stores.protocols import LOADING, Graphs, Marker
 from siipipe.stores.triples.sparql_text import delta_update, invalid_query, keywords
 
 _MARKER = "urn:siipipe:marker?"
@@ -53,15 +54,27 @@ class _Summary(msgspec.Struct):
 
 
 @contextmanager
-def open_embedded_triples(folder: Path) -> Iterator["EmbeddedTriples"]:
+def open_embedded_triples(folder: Path, wait_s: float = -1) -> Iterator["EmbeddedTriples"]:
     # Oxigraph admits one process at a time, and a reader beside a writer is undefined.
-    with files.lock(folder.with_suffix(".lock")):
+    with files.lock(folder.with_suffix(".lock")).acquire(wait_s):
         triples = EmbeddedTriples(folder)
         try:
             yield triples
             triples.close()
         finally:
             vars(triples).pop("store", None)
+
+
+def copy_store(folder: Path, copy: Path, wait_s: float = -1) -> None:
+    """The copy is made of hard links. Whoever reads it keeps no run waiting."""
+    with open_embedded_triples(folder, wait_s) as triples:
+        triples.store.backup(copy)
+
+
+def last_markers(folder: Path) -> list[Marker]:
+    """As they were when the store was last closed. This does not wait for the store."""
+    summary = files.read_disposable(folder.with_suffix(".json"), _Summary)
+    return summary.markers if summary else []
 
 
 class EmbeddedTriples:
@@ -130,15 +143,26 @@ class EmbeddedTriples:
             self._clear(marking.marker)
         self._update(f"{_dropping(self._markings(graph))} DROP SILENT GRAPH {NamedNode(graph)}")
 
+    def erase_markers(self) -> None:
+        """In a copy that others query, where `GRAPH ?g {}` would list them."""
+        self.store.update(_dropping(self._markings()))
+
     def dump(self, graph: str, out: Path) -> None:
         self.store.dump(out, RdfFormat.N_TRIPLES, from_graph=NamedNode(graph))
 
-    def query(self, sparql: str) -> QuerySolutions | QueryBoolean | QueryTriples:
-        union = "FROM" not in keywords(sparql)
+    def query(
+        self, sparql: str, graphs: Graphs | None = None
+    ) -> QuerySolutions | QueryBoolean | QueryTriples:
+        scope: dict[str, Any] = {"use_default_graph_as_union": "FROM" not in keywords(sparql)}
+        if graphs:
+            scope = {
+                "default_graph": list(map(NamedNode, graphs.default)),
+                "named_graphs": list(map(NamedNode, graphs.named)),
+            }
         try:
-            return self.store.query(sparql, use_default_graph_as_union=union)
+            return self.store.query(sparql, **scope)
         except SyntaxError as error:
-            raise invalid_query(error) from None
+            raise invalid_query(error, sparql) from None
         except RuntimeError as error:
             raise SiipipeError(f"The query cannot be run: {error}") from None
 

@@ -21,15 +21,16 @@ from requests.auth import AuthBase, HTTPBasicAuth
 from siipipe.errors import TemporaryError
 from siipipe.stores.address import Address
 from siipipe.stores.batches import whole_lines
-from siipipe.stores.protocols import LOADING, Marker
+from siipipe.stores.protocols import LOADING, Graphs, Marker
 from siipipe.stores.triples import markers
 from siipipe.stores.triples.sparql_http import SparqlHttp
-from siipipe.stores.triples.sparql_text import check_query, delta_update, keywords
+from siipipe.stores.triples.sparql_text import check_query, delta_update, keywords, without_from
 
 OPTIONS = ("batch",)
 # Without the charset, a servlet container reads Latin-1.
 UPDATE_TYPE = "application/sparql-update; charset=utf-8"
 _FORM_TYPE = "application/x-www-form-urlencoded; charset=utf-8"
+_NO_GRAPH = "urn:siipipe:nothing"
 _BATCH_TRIPLES = 50_000
 _BATCH_BYTES = 8_000_000
 
@@ -74,10 +75,15 @@ class SparqlStore:
         query = f"CONSTRUCT {{ ?s ?p ?o }} {{ GRAPH {NamedNode(graph)} {{ ?s ?p ?o }} }}"
         pyoxigraph.serialize(self.triples({"query": query}), out, RdfFormat.N_TRIPLES)
 
-    def query(self, sparql: str) -> QuerySolutions | QueryBoolean | QueryTriples:
+    def query(
+        self, sparql: str, graphs: Graphs | None = None
+    ) -> QuerySolutions | QueryBoolean | QueryTriples:
         check_query(sparql)
         words = keywords(sparql)
-        form = {"query": sparql} if "FROM" in words else self.over_all_graphs(sparql)
+        if graphs:
+            form = self.over_graphs(sparql, graphs)
+        else:
+            form = {"query": sparql} if "FROM" in words else self.over_all_graphs(sparql)
         if words.isdisjoint({"CONSTRUCT", "DESCRIBE"}):
             # Read to the end now: a server that gives up halfway has already sent status 200.
             with self._reading():
@@ -94,6 +100,14 @@ class SparqlStore:
     def over_all_graphs(self, sparql: str) -> dict[str, Any]:
         """The form that makes the union of all graphs the query's default graph."""
         return {"query": sparql}
+
+    def over_graphs(self, sparql: str, graphs: Graphs) -> dict[str, Any]:
+        # Some servers add a query's own FROM to these, or take an empty list for all graphs.
+        return {
+            "query": without_from(sparql),
+            "default-graph-uri": graphs.default or [_NO_GRAPH],
+            "named-graph-uri": graphs.named or [_NO_GRAPH],
+        }
 
     @contextmanager
     def loading(self, marker: Marker) -> Iterator[None]:

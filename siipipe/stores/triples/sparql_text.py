@@ -10,12 +10,14 @@ from pyoxigraph import NamedNode, Store
 from siipipe.errors import SiipipeError
 from siipipe.prefixes import PREFIXES
 from siipipe.stores.batches import whole_lines
+from siipipe.stores.protocols import Graphs
 
 # Strings, IRIs, comments, variables and prefixed names, inside which no word is a keyword.
 _NOT_KEYWORDS = r"""
     (?P<quote>"{3}|'{3}|"|') (?:\\.|[^\\])*? (?P=quote) | <[^<>"{}|^`\s]*> | \#[^\n]*
     | [?$@]\w+ | [\w-]*+:[\w:%-]*"""
 _TOKEN = re.compile(rf"{_NOT_KEYWORDS} | (?P<keyword>\w+)", re.VERBOSE | re.DOTALL)
+_FORMS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
 _SERVICE = {"SERVICE": "GRAPH  ", "SILENT": "      "}
 
 
@@ -23,16 +25,19 @@ def keywords(query: str) -> set[str]:
     return {token["keyword"].upper() for token in _TOKEN.finditer(query) if token["keyword"]}
 
 
-def invalid_query(error: SyntaxError) -> SiipipeError:
+def invalid_query(error: SyntaxError, query: str) -> SiipipeError:
     """The parser lists every character that could have come next, which helps nobody."""
     place = re.match(r"error at (\d+):(\d+)", error.msg)
     if not place:
         return SiipipeError(f"The query is not valid SPARQL: {error}")
-    is_prefix = "Prefix not found" in error.msg
-    return SiipipeError(
-        f"The query is not valid SPARQL, at or before line {place[1]}, column {place[2]}."
-        + (" A prefix there is unknown: declare it with `PREFIX`." if is_prefix else "")
-    )
+    line, column = int(place[1]), int(place[2])
+    where = f"The query is not valid SPARQL, at or before line {line}, column {column}."
+    start = sum(len(text) + 1 for text in query.split("\n")[: line - 1])
+    before = (token[0] for token in _TOKEN.finditer(query) if token.start() < start + column - 1)
+    prefixes = [name[1] for token in before if (name := re.match(r"([\w-]*):", token))]
+    if "Prefix not found" in error.msg and prefixes:
+        where += f" The prefix `{prefixes[-1]}:` is unknown: declare it with `PREFIX`."
+    return SiipipeError(where)
 
 
 def check_query(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
@@ -42,7 +47,34 @@ def check_query(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
         with suppress(RuntimeError):  # a function that only the server knows
             Store().query(local, prefixes=prefixes)
     except SyntaxError as error:
-        raise invalid_query(error) from None
+        raise invalid_query(error, query) from None
+
+
+def _from_clauses(query: str) -> Iterator[list[re.Match[str]]]:
+    """The tokens of each: FROM, perhaps NAMED, and the graph."""
+    tokens = [token for token in _TOKEN.finditer(query) if not token[0].startswith("#")]
+    for index, token in enumerate(tokens[:-1]):
+        if token[0].upper() == "FROM":
+            yield tokens[index : index + 2 + (tokens[index + 1][0].upper() == "NAMED")]
+
+
+def without_from(query: str) -> str:
+    for clause in reversed(list(_from_clauses(query))):
+        query = f"{query[: clause[0].start()]} {query[clause[-1].end() :]}"
+    return query
+
+
+def graphs_named_in(query: str) -> Graphs | None:
+    """By FROM and FROM NAMED, in a valid query that declares its prefixes."""
+    if not (clauses := list(_from_clauses(query))):
+        return None
+    start = next(one.start() for one in _TOKEN.finditer(query) if one[0].upper() in _FORMS)
+    graphs = Graphs([], [])
+    for clause in clauses:
+        # The parser knows what a prefixed or relative name stands for.
+        [row] = Store().query(f"{query[:start]} SELECT ({clause[-1][0]} AS ?g) {{}}")  # type: ignore[misc]
+        (graphs.named if len(clause) == 3 else graphs.default).append(row["g"].value)
+    return graphs
 
 
 def delta_update(graph: str, removed: Path, added: Path, then: str) -> Iterator[bytes]:

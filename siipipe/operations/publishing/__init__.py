@@ -1,0 +1,1 @@
+"""What the public addresses show: only what is live."""
