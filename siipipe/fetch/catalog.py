@@ -39,6 +39,7 @@ class Listed(msgspec.Struct, frozen=True):
     source: str | None = None
     problem: str | None = None
     is_on_portal: bool = False  # the source has the catalogue's own scheme, host and port
+    is_page: bool = False  # the source is the dataset's page, so each download brings `about`
 
 
 def list_datasets(
@@ -114,6 +115,7 @@ def _listed(dataset: Dataset, client: Client | None, secrets: Secrets) -> Listed
         source,
         problem,
         is_on_portal,
+        dataset.page is not None,
     )
 
 

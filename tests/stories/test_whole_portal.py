@@ -69,6 +69,19 @@ def test_a_key_goes_only_to_its_own_portal(city, portal, monkeypatch):
     assert "${KEY}" in (city.root / "data/processes/here.toml").read_text()
 
 
+def test_what_a_dcat_file_says_reaches_the_graph(city, portal):
+    licence = "https://creativecommons.org/licenses/by/4.0/"
+    file = {"downloadURL": portal.publish("/a.csv", table(places(3)))}
+    dataset = {"title": 'I "musei"', "license": licence, "distribution": [file]}
+    city.write("data.json", json.dumps({"dataset": [dataset]}))
+    city.ok("catalog", "data.json", "--add")
+    city.ok("run", "i_musei")
+    found = city.select(
+        "SELECT ?t ?l { ?d a dcat:Dataset; dcterms:title ?t. ?x dcterms:license ?l }"
+    )
+    assert {(row["t"], row["l"]) for row in found} == {('I "musei"', licence)}
+
+
 @needs_shared
 def test_every_real_file_gives_its_count_or_a_cause(city, portal):
     with (SHARED / "cities/MANIFEST.tsv").open(encoding="utf-8") as manifest:

@@ -66,11 +66,19 @@ def _add(workspace: WorkspaceFolder, dataset: Listed, headers: Mapping[str, str]
         given["headers"].update(headers)
     try:
         draft = draft_process(process, given)
-        save_process(process, draft.text)
+        save_process(process, draft.text + _about_table(dataset))
     except SiipipeError as error:
         return Addition(dataset, error=str(error))
     records = draft.sample.records if draft.sample else None
     return Addition(dataset, process.name, True, records, draft.fault)
+
+
+def _about_table(dataset: Listed) -> str:
+    """A file's own address leads to no catalogue, so what this one says is written down."""
+    keys = {"title": "title", "description": "description", "publisher": "publisher"}
+    keys["license"] = "licence"
+    facts = {key: dataset.about[name] for key, name in keys.items() if name in dataset.about}
+    return f"\n{tomlkit.dumps({'about': facts})}" if facts and not dataset.is_page else ""
 
 
 def _free_process(workspace: WorkspaceFolder, dataset: Listed) -> Process:
