@@ -1,4 +1,4 @@
-"""`siipipe map` against Morph-KGC, whole command, on invented tables of three shapes."""
+"""`siipipe map` against Morph-KGC and maplib, whole command, on invented tables of three shapes."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import Cost, fingerprint, measure
-from benchmarks.usual_stack import morph_python
+from benchmarks.usual_stack import morph_kgc, peer_python
 
 TRIPLES = 1_000_000
 MANY_TRIPLES = 10_000_000
@@ -21,6 +21,33 @@ _PREFIXES = """
 @prefix ql: <http://semweb.mmlab.be/ns/ql#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 @prefix ex: <http://example.org/ns#> .
+"""
+
+# maplib reads no R2RML, so this says the same with its templates and Polars' joins.
+_MAPLIB = """
+import sys, polars as pl
+from maplib import Model
+
+tables = {name: pl.read_csv(f"{name}.csv", infer_schema=False) for name in sys.argv[1:]}
+iri = lambda name: pl.lit(f"http://example.org/{name}/") + pl.col("id")
+model = Model()
+for name, table in tables.items():
+    types = {column: "xsd:string" for column in table.columns if column[:4] in ("text", "name")}
+    if "sockets" in table.columns:
+        types["sockets"] = "xsd:integer"
+        table = table.cast({"sockets": pl.Int64})
+    for parent in (one for one in tables if f"{one}_code" in table.columns):
+        codes = tables[parent].select(pl.col("code"), iri(parent).alias(parent))
+        table = table.join(codes, left_on=f"{parent}_code", right_on="code")
+        types[parent] = "ottr:IRI"
+    parameters = ", ".join(f"{kind} ?{column}" for column, kind in types.items())
+    triples = ", ".join(f"ottr:Triple(?s, ex:{column}, ?{column})" for column in types)
+    model.add_template(
+        f"@prefix ex: <http://example.org/ns#> . ex:{name} [ ottr:IRI ?s, {parameters} ] ::"
+        f" {{ ottr:Triple(?s, rdf:type, ex:{name.title()}), {triples} }} ."
+    )
+    model.map(f"http://example.org/ns#{name}", table.select(iri(name).alias("s"), *types))
+model.write("maplib.nt", format="ntriples")
 """
 
 Table = Iterable[list[object]]
@@ -95,9 +122,6 @@ def write_inputs(folder: Path, model: str, tables: dict[str, Table]) -> None:
     source = r'rml:logicalSource [ rml:source "\1.csv" ; rml:referenceFormulation ql:CSV ]'
     rml = re.sub(r'rr:logicalTable \[ rr:tableName "(\w+)" \]', source, model)
     (folder / "rml.ttl").write_text(_PREFIXES + rml)
-    (folder / "morph.ini").write_text(
-        "[CONFIGURATION]\noutput_file=morph.nt\n[Source]\nmappings=rml.ttl\n"
-    )
 
 
 def run_siipipe(folder: Path, tables: Iterable[str]) -> Cost:
@@ -105,8 +129,17 @@ def run_siipipe(folder: Path, tables: Iterable[str]) -> Cost:
     return measure([*command, *(f"--table={name}.csv" for name in tables)], folder)
 
 
+def run_peers(folder: Path, tables: Iterable[str]) -> dict[str, Cost]:
+    """By the file that each writes."""
+    return {
+        "morph.nt": morph_kgc(folder, "rml.ttl", "morph.nt"),
+        "maplib.nt": measure([peer_python("maplib"), "-c", _MAPLIB, *tables], folder),
+    }
+
+
 def main() -> None:
-    print("| Shape | Triples | siipipe | Morph-KGC | Times as fast |\n|---|---|---|---|---|")
+    print("| Shape | Triples | siipipe | Morph-KGC | Times as fast | maplib | Times as fast |")
+    print("|---|---|---|---|--:|---|--:|")
     shapes = {"one wide table": wide, "joins": joins, f"each row {COPIES} times": duplicates}
     runs = [(name, shape, TRIPLES) for name, shape in shapes.items()]
     for name, shape, triples in [*runs, ("one wide table", wide, MANY_TRIPLES)]:
@@ -116,12 +149,11 @@ def main() -> None:
             write_inputs(folder, model, tables)
             ours, found = run_siipipe(folder, tables), fingerprint(folder / "ours.nt")
             assert found[:2] == (triples, triples), f"{name}: {found[0]:,} lines"
-            compared = "not run | "
-            if triples == TRIPLES:
-                theirs = measure([morph_python(), "-m", "morph_kgc", "morph.ini"], folder)
-                assert fingerprint(folder / "morph.nt") == found, f"{name}: the outputs differ"
-                compared = f"{theirs} | {theirs.seconds / ours.seconds:.1f}"
-            print(f"| {name} | {triples:,} | {ours} | {compared} |", flush=True)
+            cells = [name, f"{triples:,}", str(ours)]
+            for out, theirs in (run_peers(folder, tables) if triples == TRIPLES else {}).items():
+                assert fingerprint(folder / out) == found, f"{name}: {out} differs"
+                cells += [str(theirs), f"{theirs.seconds / ours.seconds:.1f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,12 +19,14 @@ compileall.compile_dir(Path(__file__).parents[1] / "siipipe", quiet=1)
 class Cost:
     seconds: float
     megabytes: int
+    cpu_seconds: float
 
     def __add__(self, later: "Cost") -> "Cost":
-        return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
+        peak = max(self.megabytes, later.megabytes)
+        return Cost(self.seconds + later.seconds, peak, self.cpu_seconds + later.cpu_seconds)
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} of CPU), {self.megabytes} MB"
 
 
 def measure(command: list[object], folder: Path) -> Cost:
@@ -36,11 +38,16 @@ def measure(command: list[object], folder: Path) -> Cost:
     child.returncode = status
     if status:
         raise SystemExit((folder / "log").read_text())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss // 1024)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss // 1024, usage.ru_utime + usage.ru_stime)
 
 
 def typical(costs: list[Cost]) -> Cost:
-    return Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    return Cost(
+        median(cost.seconds for cost in costs),
+        max(cost.megabytes for cost in costs),
+        median(cost.cpu_seconds for cost in costs),
+    )
 
 
 def fingerprint(path: Path) -> tuple[int, int, int]:

@@ -92,6 +92,7 @@ def _placemarks(
             "ID": f"C{number:07}",
             "QUARTIERE": chance.choice(_DISTRICTS),
             "INDIRIZZO": f"{chance.choice(streets)} {chance.randint(1, 200)}",
+            "TELEFONO": f"055 {chance.randint(2_000_000, 9_999_999)}",
             "TIPO": chance.choice(["INDUSTRIALE", "CIVES"]),
             "STATO": "Off" if number in changed else "On",
         }

@@ -91,7 +91,7 @@ def test_most_of_a_regular_file_skips_the_parser(tmp_path, monkeypatch, layout):
     monkeypatch.setattr(PlacemarkTexts, "result", lambda self: parsed.append(1) or result(self))
     write_kmz(tmp_path / "x.kmz", 1000, layout=layout, streets=["Via A & B"], changed_fraction=0.1)
     reading, records = read_file(tmp_path / "x.kmz")
-    assert reading.labels == ["name", "ID", "QUARTIERE", "INDIRIZZO", "TIPO", "STATO"]
+    assert reading.labels == ["name", "ID", "QUARTIERE", "INDIRIZZO", "TELEFONO", "TIPO", "STATO"]
     assert [record["ID"] for record in records] == [f"C{n:07}" for n in range(1000)]
     assert all(record["INDIRIZZO"].startswith("Via A & B ") for record in records)
     assert sum(record["STATO"] == "Off" for record in records) == 100
