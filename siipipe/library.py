@@ -212,11 +212,14 @@ class Workspace:
         after = self._history(name).with_held_back() if held else self._until(name, end)
         return difference(self._until(name, start) if start else after.first(-1), after)
 
-    def approve(self, name: str, version: str | None = None) -> Manifest:
-        """Accept the download that is held back. Give `version` to be sure which one that is."""
+    def approve(self, name: str, version: str | None = None, *, load: bool = False) -> Manifest:
+        """Accept the download that is held back. Give `version` to be sure which one that is.
+
+        With `load`, exactly that reaches the graph at once, and the source is not asked.
+        """
         from siipipe.operations.control.decide import approve
 
-        return approve(self.folder.known_process(name), version)
+        return approve(self.folder.known_process(name), version, load)
 
     def hold(self, name: str) -> None:
         """Keep making a process's triples, but do not load them."""
@@ -251,9 +254,9 @@ class Workspace:
 
     def reload(self, name: str) -> RunResult:
         """Rebuild a process's part of the record store, and its graph, from the dated folders."""
-        from siipipe.operations.control.repair import catch_up
+        from siipipe.operations.control.repair import reload
 
-        return catch_up(self.folder.known_process(name), rebuild=True)
+        return reload(self.folder.known_process(name))
 
     def load(self, folder: str | Path, graph: str | None = None) -> FolderReport:
         """Load a folder of RDF files, such as an ontology."""

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from siipipe.workspace.accepted import Accepted
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import ProcessFile
@@ -25,7 +27,7 @@ def fetch_source(
     )
     if fetched is None:
         assert known, "only validators bring a 304"
-        return known.download, known.validators
+        return replace(known.download, source=redacted(settings.source)), known.validators
     path, source = fetched.path, redacted(settings.source)
     if path.name.lower() in (f"{process.name.lower()}.csv", "version.json", "recipe.json"):
         path = path.rename(path.with_suffix(f".source{path.suffix}"))  # a dated folder's own names

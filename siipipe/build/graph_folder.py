@@ -51,6 +51,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
         digest=patch.write_patch(delta, headers, draft.patch),
         # Dated back, so that even an edit within this second shows.
         stamp=stamp(draft.turtle, int(time.time()) - 2),
+        warnings=report.warnings,
     )
     files.write_json(draft.manifest_file, manifest)
     return report

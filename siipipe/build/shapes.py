@@ -63,6 +63,12 @@ def check_shapes(
     return _verdict(findings, set(earlier or []), has_target or not records.count(), recipe)
 
 
+def kept_problems(version: Version, recipe: Recipe) -> list[Problem]:
+    """They stand for as long as the records are the same."""
+    findings = kept_findings(version) or []
+    return _verdict(findings, set(findings), True, recipe).problems
+
+
 def kept_findings(version: Version) -> list[Finding] | None:
     """None if the version was not checked."""
     folder, manifest = version.folder, version.manifest

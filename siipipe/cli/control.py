@@ -10,11 +10,20 @@ from siipipe.errors import SiipipeError
 from siipipe.wording import counted
 
 
-def approve(name: Name) -> None:
+def approve(
+    name: Name,
+    version: Annotated[
+        str | None, typer.Option(help="Only if it is still this one, as `diff --held` names it.")
+    ] = None,
+    load: Annotated[
+        bool, typer.Option("--load", help="Load them now, without asking the source.")
+    ] = False,
+) -> None:
     """Accept the records that the guard held back. The next run loads them."""
-    manifest = city().approve(name)
+    manifest = city().approve(name, version, load=load)
     show(f"{name}: approved {counted(manifest.outline.records, 'record')} ({manifest.counts})")
-    say(f"Next: siipipe run {name}")
+    if not load:
+        say(f"Next: siipipe run {name}")
 
 
 def hold(name: Name) -> None:
@@ -39,7 +48,10 @@ def verify(names: Names = None, as_json: AsJson = False) -> None:
             for difference in differences or ["everything agrees"]:
                 show(f"{name}: {difference}")
     if any(found.values()):
-        raise SiipipeError("There are differences. `siipipe reload` rebuilds every copy.")
+        raise SiipipeError(
+            "There are differences. `siipipe reload` mends the dated folders from any good copy,"
+            " and then rebuilds every copy from them."
+        )
 
 
 def reload(names: Names = None) -> None:

@@ -33,22 +33,28 @@ def _attempt(run: Run, step: Step) -> Receipt:
     else:
         mark_step(run, step)
         receipt = step.action(run, History.of(run.process))
-        _resolve_failures(run, step, receipt)
+        _resolve_failures(run, step, receipt.is_tried)
     if receipt.is_final or step.is_last:
         run.ended_flag.touch()
     files.write_json(run.receipt_file(step.name), receipt)
     return receipt
 
 
-def _resolve_failures(run: Run, step: Step, receipt: Receipt) -> None:
+def _resolve_failures(run: Run, step: Step, is_tried: bool) -> None:
     def is_over(failure: Row) -> bool:
-        # A run without the source says nothing about the source.
-        is_shown = run.asks_source or not step.needs_source or failure["offline"]
-        is_mended = failure["kind"] == failures.KILLED or (receipt.is_tried and is_shown)
-        return bool(failure["step"] == step.name and is_mended)
+        if failure["kind"] == failures.HeldBack.kind and not run.process.held_back.exists():
+            return True
+        return _is_mended(run, step, failure, is_tried)
 
     if not _clean_flag(run).exists() and not failures.resolve(run.process, is_over):
         _clean_flag(run).touch()
+
+
+def _is_mended(run: Run, step: Step, failure: Row, is_tried: bool = True) -> bool:
+    # A run without the source says nothing about the source.
+    is_shown = run.asks_source or not step.needs_source or failure["offline"]
+    is_mended = failure["kind"] == failures.KILLED or (is_tried and is_shown)
+    return bool(failure["step"] == step.name and is_mended)
 
 
 def _clean_flag(run: Run) -> Path:
@@ -69,4 +75,9 @@ def _fail(run: Run, step: Step, error: BaseException) -> None:
         print(f"{run.process.name}: FAILED at {step.name}: {message}", file=sys.stderr)
     with suppress(SiipipeError, OSError):
         failures.deliver(run.process.workspace)
-    webhook.report_failure(run.process, step.name, kind, message)
+        if kind == failures.HeldBack.kind:  # the step itself works again
+            failures.resolve(
+                run.process, lambda one: one["kind"] != kind and _is_mended(run, step, one)
+            )
+    if not run.is_fallback:
+        webhook.report_failure(run.process, step.name, kind, message)

@@ -33,6 +33,7 @@ class Run(msgspec.Struct, frozen=True):
     id: str
     offline: bool = False
     archived: Archived | None = None
+    is_fallback: bool = False  # it loads what is accepted already, after a run has failed
 
     @property
     def asks_source(self) -> bool:
@@ -40,7 +41,8 @@ class Run(msgspec.Struct, frozen=True):
 
     @property
     def folder(self) -> Path:
-        return self.process.workspace.runs / self.id / self.process.name
+        folder = self.process.workspace.runs / self.id / self.process.name
+        return folder / "fallback" if self.is_fallback else folder
 
     @property
     def draft(self) -> Path:

@@ -42,4 +42,5 @@ class Arrival(msgspec.Struct, kw_only=True):
 def accepted_under(recipe: Recipe, history: History) -> Accepted | None:
     """The last accepted download, if the recipe is the same: an equal one then needs no reading."""
     accepted = last_accepted(history)
-    return accepted if accepted and accepted.recipe_digest == recipe.digest else None
+    is_known = accepted and accepted.remarks and accepted.recipe_digest == recipe.digest
+    return accepted if is_known else None

@@ -16,7 +16,7 @@ from siipipe.records.stored import StoredRecords
 from siipipe.runs.run import Run
 from siipipe.sql import Connection
 from siipipe.steps.arrival import Arrival
-from siipipe.workspace.accepted import accepted_download
+from siipipe.workspace.accepted import Remarks, accepted_download
 from siipipe.workspace.history import History
 from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import Manifest
@@ -24,8 +24,8 @@ from siipipe.workspace.versions import Manifest
 
 def compare_download(
     con: Connection, run: Run, history: History, recipe: Recipe, arrival: Arrival
-) -> tuple[Changes, Manifest | None]:
-    """The changes, and a description of the version if there is to be one."""
+) -> tuple[Changes, Manifest | Remarks]:
+    """The changes, and a description of the version or, if there is to be none, of its faults."""
     earlier = history.records(con)
     records = records_of_members(arrival.member_paths(run), arrival.download, recipe, earlier)
     changes = compare(earlier.live, records.table)
@@ -34,7 +34,7 @@ def compare_download(
         Recipe.of_version(run.process, history.newest).digest != recipe.digest
     )
     if history and not changes.counts and not is_new_recipe:
-        return changes, None
+        return changes, Remarks(records.problems, records.warnings)
     case = _case(history, recipe, records, changes, arrival.max_removed)
     if is_new_recipe:
         remade = _under_new_recipe(history, recipe, earlier, arrival, records)

@@ -20,6 +20,10 @@ def download(run: Run, history: History) -> Receipt:
         settings = replace(settings, source=str(run.archived.path))
     elif not settings.enabled:
         return Receipt("disabled, so not run", is_news=True, is_final=True, is_tried=False)
+    if run.asks_source:
+        from siipipe.steps.old_sources import hide_old_secrets
+
+        hide_old_secrets(history, settings.source)
     if not run.offline:
         refresh_web_sources(run.process, settings, run.id)
     recipe = todays_recipe(run.process, settings)
@@ -37,7 +41,7 @@ def download(run: Run, history: History) -> Receipt:
     else:
         number = next_download_number(history)
         record, validators = fetch_source(run.process, settings, run.draft, known)
-    is_unchanged = bool(known and (run.offline or known.download == record))
+    is_unchanged = bool(known and (run.offline or known.download.moved_to(record) == record))
     Arrival(
         number=number,
         newest_version=history.newest_name,

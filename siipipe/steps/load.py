@@ -21,7 +21,7 @@ def load(run: Run, history: History, *, rewrite: bool = False) -> Receipt:
         return Receipt("removed, so not loaded", is_news=True, is_tried=False)
     is_on_hold = process.on_hold_flag.exists()
     # While the process is on hold, a repair restores what was live, and no more.
-    target = (live_graph(process) if rewrite else None) if is_on_hold else newest
+    target = live_graph(process) if is_on_hold else newest
     written, values = None, {}
     if target:
         with open_triples(process.workspace) as store:
@@ -41,7 +41,8 @@ def load(run: Run, history: History, *, rewrite: bool = False) -> Receipt:
     figures = (
         {"triples_added": written.added, "triples_removed": written.removed or 0} if written else {}
     )
-    return Receipt(message, is_news=True, is_tried=bool(target), figures=figures)
+    is_tried = not is_on_hold or bool(written)
+    return Receipt(message, is_news=True, is_tried=is_tried, figures=figures)
 
 
 def _is_removed(process: Process) -> bool:

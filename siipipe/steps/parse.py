@@ -3,22 +3,30 @@
 import logging
 import shutil
 from pathlib import Path
-from typing import NoReturn
 
 from msgspec.structs import asdict, replace
 
-from siipipe import files, sql
+from siipipe import sql
 from siipipe.errors import SiipipeError
 from siipipe.records.changes import Changes
-from siipipe.runs.failures import HeldBack
 from siipipe.runs.process_manager import note_version
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.arrival import Arrival
 from siipipe.steps.download import download
+from siipipe.steps.hold_back import clear_held, hold_back
+from siipipe.steps.mend import mend_changes
 from siipipe.steps.rollback import is_rolled_back
 from siipipe.steps.unzip import unzip
 from siipipe.wording import counted
-from siipipe.workspace.accepted import Accepted, accept, last_accepted, last_judged_number
+from siipipe.workspace.accepted import (
+    Accepted,
+    Remarks,
+    accept,
+    accepted_download,
+    current_remarks,
+    last_accepted,
+    last_judged_number,
+)
 from siipipe.workspace.drafts import write_manifest, write_records
 from siipipe.workspace.history import History
 from siipipe.workspace.recipe import Recipe
@@ -36,12 +44,14 @@ def parse(run: Run, history: History) -> Receipt:
         shutil.rmtree(folder, ignore_errors=True)
     if not after:
         raise SiipipeError("A later download has overtaken this one, and the guard holds it.")
-    manifest = after.newest.manifest
+    manifest = replace(after.newest.manifest, download=accepted_download(after)[1])
     note_version(run.process, manifest, was_checked=run.asks_source and not is_overtaken)
     news, figures = "unchanged", {"version": manifest.version, "records": manifest.outline.records}
     if len(after) > len(history):
         news = f"{manifest.counts}{' (new recipe)' if 'recipe' in manifest.cause else ''}"
         figures |= asdict(manifest.counts)
+    elif warnings := current_remarks(after).warnings:
+        news += f", with {counted(len(warnings), 'warning')} (see `siipipe status`)"
     message = f"{counted(manifest.outline.records, 'record')}: {news}"
     return Receipt(message, is_news=True, is_tried=not is_overtaken, figures=figures)
 
@@ -74,10 +84,10 @@ def _settle(run: Run, history: History, arrival: Arrival) -> History:
         with naming_lock(arrival.recipe(run)):
             history = _take_in(run, history, arrival)
     elif not run.offline:
+        moved = accepted.download.moved_to(arrival.download)
         seen = replace(accepted, download_number=arrival.number, validators=arrival.validators)
-        accept(run.process, seen)
-    if has_new_download:
-        shutil.rmtree(run.process.held_back, ignore_errors=True)
+        accept(run.process, replace(seen, download=moved))
+    clear_held(run, has_new_download)
     if not run.offline:
         history.lift_rollback()
     return history
@@ -86,31 +96,45 @@ def _settle(run: Run, history: History, arrival: Arrival) -> History:
 def _take_in(run: Run, history: History, arrival: Arrival) -> History:
     from siipipe.steps.compare import compare_download
 
+    mend_changes(run.process, history.unbroken().versions)
     recipe, draft = arrival.recipe(run), Version(run.draft)
     with sql.connect(run.folder) as con:
-        changes, manifest = compare_download(con, run, history.unbroken(), recipe, arrival)
-        if manifest and recipe.settings.shapes:
-            manifest = _checked_against_shapes(manifest, changes, recipe, history, draft)
-        if manifest:
-            write_records(draft, run.process.name, changes, manifest)
-    if manifest:
-        recipe.keep_in(draft)
-        write_manifest(draft, replace(manifest, members=_move_members(run.members, draft)))
-        if manifest.objections:
-            _hold_back(run, manifest)
-        history = history.commit(draft)
-        for warning in manifest.warnings:
-            log.warning("%s: %s", run.process.name, warning)
+        changes, found = compare_download(con, run, history, recipe, arrival)
+        if isinstance(found, Manifest):
+            if recipe.settings.shapes:
+                found = _checked_against_shapes(found, changes, recipe, history, draft)
+            write_records(draft, run.process.name, changes, found)
+    if isinstance(found, Remarks):
+        if recipe.settings.shapes:
+            from siipipe.build.shapes import kept_problems
+
+            found = replace(found, problems=found.problems + kept_problems(history.newest, recipe))
+        _accept(run, history, arrival, found, run.draft / arrival.download.file)
+        return history
+    recipe.keep_in(draft)
+    write_manifest(draft, replace(found, members=_move_members(run.members, draft)))
+    if found.objections:
+        hold_back(run, found)
+    history = history.commit(draft)
+    _accept(run, history, arrival, Remarks(found.problems, found.warnings))
+    return history
+
+
+def _accept(
+    run: Run, history: History, arrival: Arrival, remarks: Remarks, download: Path | None = None
+) -> None:
     accepted = Accepted(
         version=history.newest.name,
-        recipe_digest=recipe.digest,
+        recipe_digest=arrival.recipe(run).digest,
         download_number=arrival.number,
         download=arrival.download,
         validators=arrival.validators,
         members_digest=arrival.members_digest,
+        remarks=remarks,
     )
-    accept(run.process, accepted, None if manifest else run.draft / arrival.download.file)
-    return history
+    accept(run.process, accepted, download)
+    for warning in remarks.warnings:
+        log.warning("%s: %s", run.process.name, warning)
 
 
 def _checked_against_shapes(
@@ -122,20 +146,6 @@ def _checked_against_shapes(
     check.keep_in(draft)
     objections = [*manifest.objections, *check.objections]
     return replace(manifest, objections=objections, problems=[*manifest.problems, *check.problems])
-
-
-def _hold_back(run: Run, manifest: Manifest) -> NoReturn:
-    shutil.rmtree(run.process.held_back, ignore_errors=True)
-    files.publish_folder(run.draft, run.process.held_back, [])
-    name = run.process.name
-    causes = [
-        f" Its rows were {one}." for one in manifest.problems if one.what.startswith("left out")
-    ]
-    raise HeldBack(
-        f"The download is held back, and the graph is untouched: {'; '.join(manifest.objections)}."
-        f"{''.join(causes)} See it with `siipipe diff {name} --held`. If it is right, run"
-        f" `siipipe approve {name}`; otherwise the next good download clears this."
-    )
 
 
 def _move_members(unzipped: Path, draft: Version) -> list[str]:

@@ -1,13 +1,18 @@
 """What a run has come to, read from its steps' receipts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from siipipe import files
+from siipipe.errors import SiipipeError
+from siipipe.runs.failures import DatabaseError
 from siipipe.runs.perform import perform
 from siipipe.runs.run import Receipt, Run, Step
 from siipipe.steps.chain import STEPS
+from siipipe.workspace.history import History
 
 
 class RunResult(msgspec.Struct, kw_only=True):
@@ -47,5 +52,21 @@ def result_of(run: Run) -> RunResult:
 def perform_steps(run: Run, steps: Iterable[Step]) -> RunResult:
     """Without Luigi. The first failure is raised."""
     for step in steps:
-        perform(run, step)
+        perform_or_fall_back(run, step)
     return result_of(run)
+
+
+def perform_or_fall_back(run: Run, step: Step) -> Receipt:
+    """A dead source, or a bad download, does not keep what was accepted from the stores."""
+    try:
+        return perform(run, step)
+    except Exception as error:
+        if step.needs_source and not (run.archived or isinstance(error, DatabaseError)):
+            _load_accepted(replace(run, offline=True, is_fallback=True))
+        raise
+
+
+def _load_accepted(run: Run) -> None:
+    with suppress(SiipipeError):  # it is recorded, and the first failure is the one to raise
+        if History.of(run.process):
+            perform_steps(run, [step for step in STEPS.values() if not step.needs_source])

@@ -4,6 +4,7 @@ from siipipe import sql
 from siipipe.build.staging import staging_rows
 from siipipe.errors import SiipipeError
 from siipipe.runs.run import Receipt, Run
+from siipipe.steps.mend import mend_changes
 from siipipe.stores.opening import open_records, open_staging
 from siipipe.table import Table
 from siipipe.workspace.history import History
@@ -14,6 +15,7 @@ def store_records(run: Run, history: History) -> Receipt:
     with open_records(run.process.workspace) as store:
         written = store.versions(run.process.name)
         missing = [version for version in history.versions if version.name not in written]
+        mend_changes(run.process, missing)  # a damaged file must not pass for a good copy
         for version in missing:
             store.append(run.process.name, version.name, version.changes)
     return Receipt(f"versions stored: {len(missing)}")

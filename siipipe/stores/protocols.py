@@ -20,6 +20,10 @@ LOADING = "loading"
 class RecordStore(Protocol):
     """Every version of every record, in the shape of `siipipe.records.stored`. It only appends."""
 
+    @property
+    def keeps_files(self) -> bool:
+        """Whether `copy_out` gives the very bytes that were appended."""
+
     def versions(self, process: str) -> set[str]:
         """The versions that are wholly written."""
 
@@ -28,6 +32,9 @@ class RecordStore(Protocol):
 
     def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
         """Each key's last row in these versions, removals included."""
+
+    def copy_out(self, process: str, version: str, changes: Path) -> None:
+        """Write a version's rows to a Parquet file."""
 
     def forget(self, process: str) -> None:
         """Count no version as written, so that a repair writes each again."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import luigi
+from luigi.parameter import ParameterVisibility
 
 from siipipe.errors import SiipipeError, explained
 from siipipe.runs.failures import describe
@@ -11,7 +12,7 @@ from siipipe.runs.perform import perform
 from siipipe.runs.recovery import new_run_id
 from siipipe.runs.run import Run, Step
 from siipipe.steps.chain import STEPS
-from siipipe.steps.result import result_of
+from siipipe.steps.result import perform_or_fall_back, result_of
 from siipipe.tasks.builds import run_in_this_build, workspace_in_this_build
 from siipipe.tasks.luigi_setup import log
 from siipipe.workspace.history import History
@@ -73,6 +74,9 @@ class DatedFolder(luigi.Target):
 class StepTask(ProcessTask):
     """Performs the step of its own name, after the step before it."""
 
+    # A job that was not asked to load the graph does not fall back on that when its source fails.
+    leads_to_load = luigi.BoolParameter(significant=False, visibility=ParameterVisibility.PRIVATE)
+
     @property
     def step(self) -> Step:
         """Someone else's subclass of a task performs the same step."""
@@ -86,7 +90,8 @@ class StepTask(ProcessTask):
         if not self.position:
             return []
         before = list(STEPS)[self.position - 1]
-        return self.clone(next(one for one in StepTask.__subclasses__() if one.__name__ == before))
+        task = next(one for one in StepTask.__subclasses__() if one.__name__ == before)
+        return self.clone(task, leads_to_load=self.leads_to_load or self.step.name == "Loaded")
 
     def output(self) -> DatedFolder:
         return DatedFolder(self.this_run, self.step)
@@ -94,7 +99,7 @@ class StepTask(ProcessTask):
     def run(self) -> None:
         run = self.this_run
         self._show(None, self.position)
-        receipt = perform(run, self.step)
+        receipt = (perform_or_fall_back if self.leads_to_load else perform)(run, self.step)
         if receipt.is_news and not self.quiet:
             log.info("%s: %s", self.process, receipt.message)
         self._show(result_of(run).summary or receipt.message, self.position + 1)

@@ -92,8 +92,12 @@ class WorkspaceFolder(msgspec.Struct, frozen=True, dict=True):
 
     def known_names(self) -> list[str]:
         """A process whose file is gone counts for as long as its graph is live."""
-        live = (name for name in _stems(self.current, ".ttl") if not name.endswith(LINKS_SUFFIX))
-        return sorted({*self.process_names(), *live} - {STREETS_NAME})
+        live = (name for name in self.live_names() if not name.endswith(LINKS_SUFFIX))
+        return sorted({*self.process_names(), *live})
+
+    def live_names(self) -> list[str]:
+        """Of the processes, and the processes' links, whose graphs have been loaded."""
+        return [name for name in _stems(self.current, ".ttl") if name != STREETS_NAME]
 
     def choose(self, names: list[str] | None = None) -> list["Process"]:
         """The named processes, or all."""
@@ -109,7 +113,7 @@ class WorkspaceFolder(msgspec.Struct, frozen=True, dict=True):
 
     def known_process(self, name: str) -> "Process":
         process = self.process(name)
-        if not process.file.exists() and not process.downloads.exists():
+        if not (process.file.exists() or process.downloads.exists() or process.current.exists()):
             hint = did_you_mean(name, self.process_names())
             raise SiipipeError(f"There is no process `{name}`. {hint} `siipipe add` makes one.")
         return process

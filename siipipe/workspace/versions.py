@@ -23,6 +23,10 @@ class Download(msgspec.Struct, frozen=True):
     published_name: str
     about: dict[str, str] = {}
 
+    def moved_to(self, later: "Download") -> "Download":
+        """The same file, with the address and the portal's words of a later download."""
+        return msgspec.structs.replace(self, source=later.source, about=later.about)
+
 
 class Rollback(msgspec.Struct, frozen=True):
     restores: str
@@ -74,6 +78,7 @@ class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     removed: int
     digest: str  # SHA-256 of the patch, which names the digest of the one before
     stamp: tuple[int, int]  # the Turtle file's size and time, to notice an edit
+    warnings: list[str] = []  # of the model, about values that it left out
 
 
 class Version(msgspec.Struct, frozen=True, dict=True):
@@ -92,6 +97,10 @@ class Version(msgspec.Struct, frozen=True, dict=True):
     @property
     def changes(self) -> Path:
         return self.folder / "changes.parquet"
+
+    @property
+    def has_intact_changes(self) -> bool:
+        return self.changes.exists() and files.sha256(self.changes) == self.manifest.changes_sha256
 
     @property
     def download(self) -> Path:

@@ -1,11 +1,14 @@
 """Reload, rollback and remove. They work from the dated folders, and need no source."""
 
 import shutil
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from siipipe import files, sql
+from siipipe.build.recipe import todays_recipe
 from siipipe.errors import SiipipeError
 from siipipe.graphs.process import retract
 from siipipe.records.changes import compare
@@ -15,12 +18,13 @@ from siipipe.runs.run import Receipt, Run
 from siipipe.steps.chain import STEPS
 from siipipe.steps.link import follow, link
 from siipipe.steps.load import load
+from siipipe.steps.mend import mend_changes, mend_kept_files
 from siipipe.steps.result import RunResult, perform_steps
 from siipipe.steps.stage import store_records
 from siipipe.stores.opening import open_records, open_staging, open_triples
 from siipipe.table import new_table
 from siipipe.workspace.drafts import write_manifest, write_records
-from siipipe.workspace.history import History
+from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
 from siipipe.workspace.versions import Rollback, Version
@@ -41,7 +45,35 @@ def catch_up(process: Process, *, rebuild: bool = False) -> RunResult:
     return replace(result, version=newest.name, records=newest.manifest.outline.records)
 
 
+def reload(process: Process) -> RunResult:
+    """What cannot be mended, but is not needed for the graph, is reported after the load."""
+    with process.lock():
+        lost = mend_kept_files(History.of(process).unbroken(), _files_in_use(process))
+    result = catch_up(process, rebuild=True)
+    if lost:
+        raise SiipipeError(
+            f"The graph is reloaded, but there is no good copy of {', '.join(map(str, lost))}."
+            " Restore that from a backup."
+        )
+    return result
+
+
+def _files_in_use(process: Process) -> list[Path]:
+    """Today's source, model, register and so on, which may be the same as a version's."""
+    from siipipe.fetch.download import local_path
+
+    found, root = list(process.state.glob("download/*")), process.workspace.root
+    with suppress(SiipipeError):
+        found += todays_recipe(process).paths.values()
+        found.append(local_path(read_process_file(process).source, root))
+    return found
+
+
 def _store_anew(run: Run, history: History) -> Receipt:
+    """The record store may have the last good copy of a version, so the folders come first."""
+    if history.graphs and history.graphs[-1].name > history.newest.name:
+        raise missing_version(run.process, history.graphs[-1].name)
+    mend_changes(run.process, history.unbroken().versions)
     with open_records(run.process.workspace) as store:
         store.forget(run.process.name)
     with open_staging(run.process.workspace) as tables:
@@ -57,6 +89,7 @@ def rollback(process: Process, version: str) -> RunResult:
         restored = history.until(version)
         if len(restored) == len(history):
             raise SiipipeError(f"{history.newest.name} is the newest version. Name an earlier one.")
+        mend_changes(process, history.versions)
         draft = Version(Run(process, run_id).draft)
         _draft_rollback(history, restored, draft)
         manifest = history.commit(draft).newest.manifest

@@ -16,6 +16,7 @@ from siipipe.graphs.shared import loaded_versions, shared_graphs
 from siipipe.graphs.whole import patches_up_to
 from siipipe.records.stored import changes_sql
 from siipipe.sql import Connection
+from siipipe.steps.mend import kept_files
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
 from siipipe.stores.triples.literals import by_value
@@ -23,7 +24,6 @@ from siipipe.wording import counted
 from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.links import Links
-from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import GraphFolder
 
 MAX_NAMED = 100  # differences of one kind; the rest are counted
@@ -46,21 +46,12 @@ def verify(process: Process) -> list[str]:
 
 
 def _folder_faults(history: History) -> Iterator[str]:
-    checksums: dict[Path, str] = {}
-    for version in history.versions:
-        manifest, recipe = version.manifest, Recipe.of_version(history.process, version)
-        checksums |= {
-            version.download: manifest.download.sha256,
-            version.changes: manifest.changes_sha256,
-        }
-        for role, ingredient in recipe.ingredients.items():
-            if ingredient.name != "toponimo":  # a database's own table is not copied
-                checksums[recipe.paths[role]] = ingredient.sha256
-    for path, checksum in checksums.items():
+    changes = {version.changes: version.manifest.changes_sha256 for version in history.versions}
+    for path, checksum in (kept_files(history) | changes).items():
         if not path.exists():
-            yield f"{path} is missing; restore it from a backup"
+            yield f"{path} is missing"
         elif files.sha256(path) != checksum:
-            yield f"{path} does not match its checksum; restore it from a backup"
+            yield f"{path} does not match its checksum"
 
 
 def _record_faults(con: Connection, history: History) -> list[str]:

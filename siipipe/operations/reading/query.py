@@ -5,6 +5,7 @@ from typing import IO
 
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat
 
+from siipipe.graphs.completeness import open_whole_triples
 from siipipe.stores.opening import open_triples
 from siipipe.stores.protocols import Graphs, TripleStore
 from siipipe.stores.triples.sparql_text import check_query, graphs_named_in
@@ -41,7 +42,7 @@ def write_answer(
     """Write results in `media_type`, or a graph as N-Triples. Says whether it was a graph."""
     prefixes = workspace.prefixes()
     check_query(sparql, prefixes)  # as it was written, so that a fault's column is right
-    with open_triples(workspace) as store:
+    with open_whole_triples(workspace) as store:
         answer = store.query(with_prefixes(sparql, prefixes), graphs)
         try:
             if isinstance(answer, QueryTriples):

@@ -7,10 +7,12 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from siipipe.errors import SiipipeError
+from siipipe.graphs.completeness import known_incomplete
 from siipipe.records.problems import Problem
-from siipipe.runs.failures import DatabaseError, HeldBack, control_tables, queued_errors
+from siipipe.runs.failures import KILLED, DatabaseError, HeldBack, control_tables, queued_errors
 from siipipe.runs.recovery import recover_killed
 from siipipe.table import Row
+from siipipe.workspace.accepted import current_remarks
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.links import Links
@@ -65,7 +67,19 @@ def statuses(workspace: WorkspaceFolder, processes: list[Process]) -> list[Statu
         _status(process, rows.get(process.name, {}), by_process.get(process.name, []))
         for process in processes
     ]
+    incomplete = known_incomplete(workspace)
+    for status in found:
+        if fault := incomplete.get(status.process):
+            _add_graph_fault(status, fault, by_process.get(status.process, []))
     return worst_first(found)
+
+
+def _add_graph_fault(status: Status, fault: str, failures: list[Row]) -> None:
+    status.state, status.message = "failed", " ".join(filter(None, [fault, status.message]))
+    # Any run mends it, so one is due now, unless loading itself fails: that has its own wait.
+    has_failed = any(one["phase"] == "B" and one["kind"] != KILLED for one in failures)
+    if status.next_run and not has_failed:
+        status.next_run = iso_time()
 
 
 def worst_first(found: Iterable[Status]) -> list[Status]:
@@ -96,7 +110,8 @@ def _add_newest(status: Status, process: Process) -> None:
         newest, manifest = history.newest, history.newest.manifest
         status.version, status.records = newest.name, manifest.outline.records
         status.last_update = iso_time(version_time(newest.name))
-        status.problems, status.warnings = manifest.problems, manifest.warnings
+        remarks = current_remarks(history)
+        status.problems, status.warnings = remarks.problems, remarks.warnings
         if links := Links.of(process).summary:
             status.links, status.problems = links.count, status.problems + links.problems
         if rollback := history.rollback:
@@ -116,7 +131,8 @@ def _state(process: Process, settings: ProcessFile, status: Status, failures: li
     last_seen = status.last_check or status.last_update
     if not last_seen:
         return "new"
-    if datetime.now(UTC) - datetime.fromisoformat(last_seen) > 2 * _period(settings):
+    # A time far ahead was noted under a wrong clock, and says nothing of the last check.
+    if abs(datetime.now(UTC) - datetime.fromisoformat(last_seen)) > 2 * _period(settings):
         return "stale"
     return "on hold" if process.on_hold_flag.exists() else "fine"
 
@@ -127,12 +143,14 @@ def _period(settings: ProcessFile) -> timedelta:
 
 def _next_run(settings: ProcessFile, status: Status, failures: list[Row]) -> datetime:
     """After a failure: five minutes, doubled each time, up to the period or a day."""
-    if failures:
+    now = iso_time()
+    # What a wrong clock has dated ahead must not put off the next run.
+    if times := sorted(one["time"] for one in failures if one["time"] <= now):
         longest = max(_period(settings), timedelta(days=1))
         first = min(FIRST_RETRY, _period(settings))
-        wait = min(first * 2 ** min(len(failures) - 1, 20), longest)
-        return datetime.fromisoformat(failures[-1]["time"]) + wait
-    if not status.last_check:
+        wait = min(first * 2 ** min(len(times) - 1, 20), longest)
+        return datetime.fromisoformat(times[-1]) + wait
+    if failures or not status.last_check or status.last_check > now:
         return datetime.now(UTC)
     return datetime.fromisoformat(status.last_check) + _period(settings) * (1 - _EARLY)
 

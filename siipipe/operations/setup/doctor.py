@@ -8,9 +8,13 @@ from typing import NamedTuple
 from siipipe import files, sql
 from siipipe.build.recipe import todays_recipe
 from siipipe.errors import SiipipeError, explained
+from siipipe.graphs.completeness import graph_fault, incomplete_graphs
+from siipipe.graphs.feed import live_graph
+from siipipe.graphs.process import marker_for
 from siipipe.graphs.shared import shared_graphs
 from siipipe.graphs.sync import check_ownership
 from siipipe.operations.publishing.readiness import iri_warning
+from siipipe.runs.recovery import running_steps
 from siipipe.stores.opening import open_database, open_records, open_staging, open_triples
 from siipipe.stores.protocols import Marker, TripleStore
 from siipipe.table import new_table
@@ -94,8 +98,20 @@ def _check_triples(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:
             _expect(_TEXT if marker in store.markers() and store.is_empty(graph) else None)
         finally:
             store.drop(graph)
-        _raise_any(list(_taken_graphs(store, workspace, recipes)))
+        _raise_any([*_taken_graphs(store, workspace, recipes), *_unloaded(store, workspace)])
     return f"{_kind(workspace.settings.triples)} can be read and written; no graph name is taken"
+
+
+def _unloaded(store: TripleStore, workspace: WorkspaceFolder) -> list[str]:
+    """Also the graphs that someone has cleared, or put back from an old copy of the store."""
+    faults, markers = incomplete_graphs(store, workspace), store.markers()
+    for process in workspace.choose():
+        if process.name in faults or not (live := live_graph(process)):
+            continue
+        is_cleared = live.manifest.triples and store.is_empty(live.manifest.graph)
+        if is_cleared or marker_for(process, live) not in markers:
+            faults[process.name] = graph_fault(process.name, "lacks")
+    return [faults[name] for name in sorted(faults.keys() - running_steps(workspace).keys())]
 
 
 def _taken_graphs(

@@ -13,7 +13,7 @@ from siipipe.build.triples import map_stored
 from siipipe.records.changes import compare
 from siipipe.records.problems import Problem
 from siipipe.table import Row, new_view, rows_of
-from siipipe.workspace.accepted import accepted_download
+from siipipe.workspace.accepted import newest_download
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import ProcessFile, read_process_file
@@ -40,14 +40,14 @@ def preview(
     settings: ProcessFile | None = None,
     download: tuple[Path, Download] | None = None,
 ) -> Preview:
-    """The first records of the last accepted download or, before the first run, of the source."""
+    """The first records of the newest download, even one held back; or, before the first run, of the source."""
     settings, history = settings or read_process_file(process), History.of(process)
     recipe = replace(todays_recipe(process, settings), is_preview=True)
     with sql.connect() as con:
         scratch = sql.scratch_folder(con)
         if not download:
             download = (
-                accepted_download(history) if history else fetch_now(process, settings, scratch)
+                newest_download(history) if history else fetch_now(process, settings, scratch)
             )
         earlier = history.records(con)
         records = records_of_download(*download, recipe, earlier)

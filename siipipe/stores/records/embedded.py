@@ -16,6 +16,7 @@ class EmbeddedRecords(msgspec.Struct, frozen=True):
     """A file for each version. Its rename into place is the commit marker."""
 
     folder: Path
+    keeps_files: bool = True
 
     def versions(self, process: str) -> set[str]:
         return {path.stem for path in (self.folder / process).glob("*.parquet")}
@@ -27,6 +28,9 @@ class EmbeddedRecords(msgspec.Struct, frozen=True):
     def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
         paths = [self.folder / process / f"{version}.parquet" for version in versions]
         return new_view(con, latest_sql(paths))
+
+    def copy_out(self, process: str, version: str, changes: Path) -> None:
+        shutil.copyfile(self.folder / process / f"{version}.parquet", changes)
 
     def forget(self, process: str) -> None:
         shutil.rmtree(self.folder / process, ignore_errors=True)

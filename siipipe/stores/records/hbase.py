@@ -38,6 +38,8 @@ _KEY_CHARS = 200
 
 
 class HBaseRecords:
+    keeps_files = False
+
     def __init__(self, address: Address, table: str, creation_lock: FileLock) -> None:
         self.address = address
         self.table = table
@@ -74,6 +76,11 @@ class HBaseRecords:
             f" AS latest WHERE {table}.key = latest.key AND version < top"
         )
         return table
+
+    def copy_out(self, process: str, version: str, changes: Path) -> None:
+        with sql.connect() as con:
+            rows = self.read(process, [version], con)
+            con.execute(f"COPY {rows} TO {sql.literal(changes)} {sql.PARQUET}")
 
     def forget(self, process: str) -> None:
         for prefix in (f"{process}#", f"{process}/"):
