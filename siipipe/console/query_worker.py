@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from pyoxigraph import Store
 
 from siipipe.errors import SiipipeError, explained
+from siipipe.graphs.completeness import open_whole_triples
 from siipipe.operations.reading.query import only_own, with_prefixes, write_answer
 from siipipe.prefixes import PREFIXES
 from siipipe.stores.protocols import Graphs
@@ -98,6 +99,8 @@ def _snapshot(workspace: WorkspaceFolder, folder: Path, query: str) -> Workspace
     """A copy of the embedded store, so that runs need not wait for a query."""
     copy = replace(workspace, root=folder)
     copy.stores.mkdir(parents=True)
+    with open_whole_triples(workspace):
+        pass  # the copy cannot tell, since it knows of no process
     copy_store(workspace.stores / "oxigraph", copy.stores / "oxigraph")
     if "graph" in query.lower() or "\\" in query:
         with open_embedded_triples(copy.stores / "oxigraph") as triples:

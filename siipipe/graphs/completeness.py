@@ -38,6 +38,13 @@ def graph_fault(owner: str, how: str) -> str:
     return f"The triple store {how} the {what} of {name}. Run `siipipe {command}."
 
 
+def refuse_incomplete(faults: dict[str, str]) -> None:
+    if len(faults) > 1:
+        faults = {"": f"{len(faults)} graphs are not whole in the store. Run `siipipe reload`."}
+    for fault in faults.values():
+        raise TemporaryError(f"The answer would be incomplete. {fault}")
+
+
 @contextmanager
 def open_whole_triples(workspace: WorkspaceFolder) -> Iterator[TripleStore]:
     """The store, for queries. It waits a while for a load that is under way."""
@@ -50,10 +57,7 @@ def open_whole_triples(workspace: WorkspaceFolder) -> Iterator[TripleStore]:
                 yield store
                 return
         if not (is_busy or running_steps(workspace)) or time.monotonic() > deadline:
-            advice = faults[min(faults)]
-            if len(faults) > 1:
-                advice = f"{len(faults)} graphs are not whole in the store. Run `siipipe reload`."
-            raise TemporaryError(f"The answer would be incomplete. {advice}")
+            refuse_incomplete(faults)
         time.sleep(_LOOK_EVERY_S)
 
 

@@ -77,10 +77,12 @@ def _matches_file(store: TripleStore, stored: Marker | None, shared: SharedGraph
 
 def loaded_versions(store: TripleStore, workspace: WorkspaceFolder) -> _Loaded:
     own = (marker for marker in store.markers() if marker.workspace == workspace.id)
-    graphs = (
-        GraphFolder(one.process, workspace.triples / one.process / one.version) for one in own
-    )
-    return [graph for graph in graphs if graph.folder.is_dir()]
+    found = [(Process(workspace, marker.process), marker.version) for marker in own]
+    return [
+        GraphFolder(process.name, process.triples / version)
+        for process, version in found
+        if (process.triples / version).is_dir() and (process.downloads / version).is_dir()
+    ]
 
 
 def _write(

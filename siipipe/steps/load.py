@@ -1,7 +1,7 @@
 """The step Loaded: the triple store and data/Triple/current reach the newest finished version."""
 
 from siipipe.graphs.feed import live_graph
-from siipipe.graphs.process import make_live, relist
+from siipipe.graphs.process import make_live
 from siipipe.runs.process_manager import note
 from siipipe.runs.run import Receipt, Run
 from siipipe.stores.opening import open_staging, open_triples
@@ -27,9 +27,6 @@ def load(run: Run, history: History, *, rewrite: bool = False) -> Receipt:
         with open_triples(process.workspace) as store:
             written = make_live(store, history, target, run.folder, rewrite=rewrite)
         values = {"loaded_version": target.name} | ({"last_load": iso_time()} if written else {})
-    elif live := live_graph(process):
-        with open_triples(process.workspace) as store:
-            relist(store, process, live, run.folder)
     with open_staging(process.workspace) as staging:
         staging.drop(process.name)
     note(process, triples=newest.manifest.triples, last_triples=newest.manifest.time, **values)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pyoxigraph import QuerySolution, QuerySolutions, Store
 
 from siipipe import files
+from siipipe.graphs.completeness import incomplete_graphs, known_incomplete, refuse_incomplete
 from siipipe.operations.reading.query import own_graphs
 from siipipe.stores.opening import open_triples
 from siipipe.stores.protocols import Graphs
@@ -69,6 +70,7 @@ class Lookup:
             yield self._fresh_copy().select
             return
         with open_triples(self._workspace) as store:
+            refuse_incomplete(incomplete_graphs(store, self._workspace))
             own = own_graphs(store, self._workspace)
             yield lambda query: _rows(store.query(query, Graphs(own, own)))
 
@@ -80,6 +82,7 @@ class Lookup:
         if self._copying.acquire(blocking=not self._copy):
             try:
                 if not (self._copy and self._copy.stamp == stamp):
+                    refuse_incomplete(known_incomplete(self._workspace))
                     with suppress(Timeout):
                         self._copy = _Copy(original, stamp, _PATIENCE_S if self._copy else -1)
             finally:

@@ -40,7 +40,7 @@ def preview(
     settings: ProcessFile | None = None,
     download: tuple[Path, Download] | None = None,
 ) -> Preview:
-    """The first records of the newest download, even one held back; or, before the first run, of the source."""
+    """The first records of the newest download, even one held back, or else of the source."""
     settings, history = settings or read_process_file(process), History.of(process)
     recipe = replace(todays_recipe(process, settings), is_preview=True)
     with sql.connect() as con:
