@@ -50,7 +50,7 @@ def _without_front_number(addresses: Table, words: StreetWords) -> str:
     for pattern, replacement in words.rewrites:
         text = f"regexp_replace({text}, {literal(pattern)}, {literal(replacement)}, 'g')"
     rows = f"{addresses} WHERE address IS NOT NULL"
-    if NOTHING in (front := words.pattern("front_number")):
+    if (front := words.pattern("front_number")) == f"(?:{NOTHING})":
         return f"SELECT ordinal, town, lon, lat, {text} AS text, NULL::VARCHAR AS front FROM {rows}"
     return f"""
         SELECT ordinal, town, lon, lat,

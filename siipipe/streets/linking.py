@@ -69,7 +69,8 @@ def link_addresses(
 ) -> Table:
     """A link for each address. `addresses` has ADDRESS_COLUMNS.
 
-    Failing `register_town`, the name of the register's file may say which town it covers.
+    Failing `register_town`, the name of the register's file may say which town it covers. Without
+    `languages`, they are told from the register. `boundary` is the WKT of the town's areas.
     """
     words = street_words(languages or street_languages(register or []))
     parts = split_addresses(addresses, words)

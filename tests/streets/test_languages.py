@@ -1,5 +1,7 @@
 """Addresses outside Italy, against invented registers."""
 
+import random
+
 import pytest
 
 from siipipe.languages.language import named_languages
@@ -87,6 +89,16 @@ def test_missing_type_rules_out_only_minor_streets():
 )
 def test_language_is_told_from_the_register(names, languages):
     assert [one.code for one in street_languages(streets(*names))] == languages
+
+
+@pytest.mark.parametrize("languages", ["fr", "es", "ca", "de", "en", "en fr", "it de"])
+def test_any_text_gets_a_verdict(languages):
+    rng = random.Random(0)
+    pieces = [*"',.()-/#&° 01éß·²", " - ", "RUE ", "C/", " ST", "STR.", " N", "DE ", "VINGT ", "B "]
+    texts = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(1500)]
+    links = link(streets(*filter(None, texts[:200])), texts, languages=named_languages(languages))
+    assert [each.status == "matched" for each in links] == [bool(each.code) for each in links]
+    assert len(links) == len(texts)
 
 
 def test_street_with_two_names_is_found_by_either():

@@ -14,8 +14,8 @@ from siipipe.streets.names.fit import (
     SAME,
     Fit,
     fit,
-    is_distinctive,
 )
+from siipipe.streets.names.pairing import is_distinctive
 from siipipe.streets.names.parsing import (
     Name,
     has_type,

@@ -1,7 +1,8 @@
 """A street's name as words that can be compared."""
 
 import re
-from typing import NamedTuple
+
+import msgspec
 
 from siipipe.streets.names.words import StreetWords, fold
 
@@ -10,14 +11,14 @@ _ENDINGS = ".'"
 _NO_KINDS: frozenset[str] = frozenset()
 
 
-class Word(NamedTuple):
+class Word(msgspec.Struct, frozen=True, gc=False):
     text: str
     particle: str  # the articles and prepositions before it
     is_short: bool  # an initial, or cut short with a dot
     kinds: frozenset[str]  # the language's word lists that hold it, such as `first_names`
 
 
-class Name(NamedTuple):
+class Name(msgspec.Struct, frozen=True, gc=False):
     type: str | None
     words: tuple[Word, ...]
     compass: frozenset[str] = frozenset()
