@@ -6,6 +6,7 @@ many records, so Python works on each distinct lead only once.
 
 from collections.abc import Callable
 
+from siipipe.errors import SiipipeError
 from siipipe.sql import literal
 from siipipe.streets.names.parsing import has_type, spelling_key
 from siipipe.streets.names.words import NOTHING, StreetWords, any_of
@@ -24,6 +25,8 @@ _ESCAPE = "&(?:AMP;)?([A-Z])(?:ACUTE|CEDIL|CIRC|GRAVE|TILDE|UML);"  # left by a 
 
 def split_addresses(addresses: Table, words: StreetWords) -> Table:
     """A town written in the address counts as its town. `ending` is any words after the number."""
+    import duckdb
+
     # A number that opens the address, or follows its type, is not where the street ends.
     opening = rf"(?:{any_of(set(words.types.values()))} +)?\d+[°º]?[ ,]+"
     lead = words.pattern("lead", rf"^(?:{opening}(?:{{months}} {{year}}|[A-Z]{{3}}))?")
@@ -41,7 +44,10 @@ def split_addresses(addresses: Table, words: StreetWords) -> Table:
         FROM (
             SELECT *, regexp_extract(text, {literal(lead)}) AS lead, text[length(lead) + 1:] AS tail
             FROM ({_without_front_number(addresses, words)}))"""
-    return new_table(addresses.con, query)
+    try:
+        return new_table(addresses.con, query)
+    except duckdb.InvalidInputException as error:
+        raise SiipipeError(f"A language file has a wrong pattern: {error}") from error
 
 
 def _without_front_number(addresses: Table, words: StreetWords) -> str:

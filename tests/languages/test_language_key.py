@@ -43,3 +43,11 @@ def test_language_is_added_by_following_the_error_and_the_manual(tmp_path):
     city.run()
     assert city.values(IS_IN) == {"1": f"{BASE}K", "2": f"{BASE}H"}
     city.ok("verify", "p")
+
+
+@pytest.mark.parametrize("key", ["town", "name_end"])
+def test_wrong_pattern_is_explained(city, key):
+    city.write("languages/xx.toml", f'[streets.patterns]\n{key} = ["(x"]')
+    city.write("vie.csv", "name\nVia Po\n")
+    city.write("a.csv", "address\nVia Po 1 - piano terra\n")
+    assert "wrong pattern" in city.fails("streets", "match", "vie.csv", "a.csv", "--language", "xx")
