@@ -66,7 +66,7 @@ class Live(msgspec.Struct, frozen=True, dict=True):
         from siipipe.mapping.model.template import instantiate
         from siipipe.mapping.subjects import record_iri_sql
 
-        recipe, name, columns = self.recipe, self.process.name, field_columns(self.labels)
+        recipe, name, columns = self.recipe, self.recipe.process_name, field_columns(self.labels)
         iri = recipe.settings.iri and iri_over_columns(recipe.settings.iri, self.labels)
         text = instantiate(recipe.text("model"), name, iri)
         namings = [

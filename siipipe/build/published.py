@@ -71,7 +71,7 @@ def class_iri(recipe: Recipe) -> str | None:
 
 
 def namespace_of(recipe: Recipe) -> str:
-    return f"{recipe.base_iri}{recipe.process.name}#"
+    return f"{recipe.base_iri}{recipe.process_name}#"
 
 
 def spelling_of(recipe: Recipe) -> Spelling:
@@ -79,7 +79,7 @@ def spelling_of(recipe: Recipe) -> Spelling:
 
 
 def _expand(name: str, recipe: Recipe) -> str:
-    return expand(name, process_prefixes(recipe.base_iri, [recipe.process.name]))
+    return expand(name, process_prefixes(recipe.base_iri, [recipe.process_name]))
 
 
 def _check_distinct(fields: list[PublishedField], recipe: Recipe) -> None:

@@ -35,6 +35,7 @@ def todays_recipe(process: Process, settings: ProcessFile | None = None) -> Reci
         settings=replace(
             _without_secrets(settings), **{key: getattr(blank, key) for key in FETCHING_KEYS}
         ),
+        process_name=process.name,
         base_iri=workspace.settings.base_iri,
         graph=graph,
         city=defaults.get("city"),

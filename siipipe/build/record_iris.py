@@ -44,7 +44,7 @@ def key_template(recipe: Recipe) -> str | None:
 
 
 def has_own_namespace(recipe: Recipe) -> bool:
-    return key_template(recipe) == f"{recipe.base_iri}{recipe.process.name}/{{FinalKey}}"
+    return key_template(recipe) == f"{recipe.base_iri}{recipe.process_name}/{{FinalKey}}"
 
 
 def heeds_iri_setting(recipe: Recipe, labels: list[str]) -> bool:
@@ -88,7 +88,7 @@ def _iris_by_key(records: Table, recipe: Recipe, labels: list[str]) -> Table | N
         new_table(con, rows),
         out,
         base_iri=recipe.base_iri,
-        table_aliases=[recipe.process.name],
+        table_aliases=[recipe.process_name],
         key_column="FinalKey",
     )
     terms = "{'iri': 'VARCHAR', 'predicate': 'VARCHAR', 'object': 'VARCHAR', 'end': 'VARCHAR'}"

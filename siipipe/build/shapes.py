@@ -136,7 +136,7 @@ def _verdict(
 
 def describe(finding: Finding, recipe: Recipe) -> str:
     """Such as `A1, posti = -3: Value is not >= 0`."""
-    own = f"{recipe.base_iri}{recipe.process.name}"
+    own = f"{recipe.base_iri}{recipe.process_name}"
     field = (finding.property or "").removeprefix(f"{own}#")
     for prefix, iri in PREFIXES.items():
         field = field.replace(iri, f"{prefix}:")

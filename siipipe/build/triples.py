@@ -7,6 +7,7 @@ from siipipe.build.staging import DEPRECATED_COLUMN, iri_over_columns, staging_r
 from siipipe.mapping.engine import GraphReport, write_graph
 from siipipe.mapping.model import additions, template
 from siipipe.mapping.model.additions import Value
+from siipipe.mapping.model.one_table import require_one_table
 from siipipe.mapping.model.reader import read_model
 from siipipe.prefixes import expand
 from siipipe.records.flat import REMOVED_COLUMN
@@ -19,7 +20,7 @@ def process_model(recipe: Recipe, labels: list[str]) -> str:
     """The model's text for this process, with what its process file adds."""
     settings = recipe.settings
     iri = iri_over_columns(settings.iri, labels) if settings.iri else None
-    text = template.instantiate(recipe.text("model"), recipe.process.name, iri)
+    text = template.instantiate(recipe.text("model"), recipe.process_name, iri)
     fields, record_class = published_fields(recipe, labels), class_iri(recipe)
     # A link's triples are in the graph of links.
     unlinked = [field for field in fields if not field.link]
@@ -51,12 +52,14 @@ def _value(field: PublishedField, recipe: Recipe) -> Value:
 
 
 def map_staged(staged: Table, recipe: Recipe, model: str, out: Path) -> GraphReport:
+    aliases = [recipe.process_name, "X", "staging"]
+    require_one_table(recipe.model, aliases)
     return write_graph(
         read_model(model, recipe.ingredients["model"].name),
         staged,
         out,
         base_iri=recipe.base_iri,
-        table_aliases=[recipe.process.name, "X", "staging"],
+        table_aliases=aliases,
         key_column="FinalKey",
     )
 

@@ -4,6 +4,7 @@ from siipipe.graphs.feed import live_graph
 from siipipe.graphs.process import make_live
 from siipipe.runs.process_manager import note
 from siipipe.runs.run import Receipt, Run
+from siipipe.steps.renamed import retire_former_names
 from siipipe.stores.opening import open_staging, open_triples
 from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process
@@ -25,6 +26,7 @@ def load(run: Run, history: History, *, rewrite: bool = False) -> Receipt:
     written, values = None, {}
     if target:
         with open_triples(process.workspace) as store:
+            retire_former_names(store, history, run.folder)
             written = make_live(store, history, target, run.folder, rewrite=rewrite)
         values = {"loaded_version": target.name} | ({"last_load": iso_time()} if written else {})
     with open_staging(process.workspace) as staging:

@@ -71,6 +71,25 @@ class History(msgspec.Struct, frozen=True, dict=True):
                 raise missing_version(self.process, version.manifest.previous or version.name)
         return self
 
+    def check_not_stranded(self) -> None:
+        """A graph that is live needs its folders."""
+        process = self.process
+        if process.current.exists() and not (self or self.graphs or process.file.exists()):
+            raise SiipipeError(
+                f"Its graph is live, but {process.downloads} is gone. If the process has been"
+                " renamed, run it under its new name. Otherwise restore the folders, or run"
+                f" `siipipe remove {process.name}`."
+            )
+
+    def chain_to(self, graph: GraphFolder, after: str = "") -> list[GraphFolder]:
+        """The graphs whose patches lead to this one: since `after`, or since a whole patch."""
+        chain = []
+        for one in reversed([one for one in self.graphs if after < one.name <= graph.name]):
+            chain.append(one)
+            if not one.manifest.previous:
+                break
+        return chain[::-1]
+
     def first(self, count: int) -> History:
         return History(self.process, self.versions[:count])
 

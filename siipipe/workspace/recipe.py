@@ -38,6 +38,7 @@ class RecipeFile(msgspec.Struct, frozen=True, kw_only=True):
 
     output_format: int = OUTPUT_FORMAT
     settings: ProcessFile  # without the keys that say where and when to fetch
+    process_name: str = ""  # as the IRIs have it; the folders may be renamed later
     base_iri: str
     graph: str
     # For records that do not say, and for the register, which covers one town.
@@ -63,6 +64,9 @@ class Recipe(RecipeFile, frozen=True, kw_only=True, dict=True):
             files.read_json(version.recipe_file, RecipeFile),
             process.workspace.ingredients,
         )
+        if not stored.process_name:  # the first release kept it only in the download's name
+            name = version.manifest.download.file.partition(".")[0]
+            stored = msgspec.structs.replace(stored, process_name=name)
         return stored.bound(
             process, {role: kept / one.sha256 for role, one in stored.ingredients.items()}
         )
@@ -104,7 +108,7 @@ class Recipe(RecipeFile, frozen=True, kw_only=True, dict=True):
         from siipipe.mapping.model.reader import read_model
         from siipipe.mapping.model.template import instantiate
 
-        text = instantiate(self.text("model"), self.process.name, None)
+        text = instantiate(self.text("model"), self.process_name, None)
         return read_model(text, self.ingredients["model"].name)
 
     def model_reads(self, label: str) -> bool:

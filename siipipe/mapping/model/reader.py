@@ -36,6 +36,7 @@ _PROPERTIES = {
     *("constant", "column", "template", "termType", "datatype", "language", "inverseExpression"),
     *("parentTriplesMap", "joinCondition", "child", "parent"),
 }
+_RML = ("http://semweb.mmlab.be/ns/rml#", "http://w3id.org/rml/", "https://w3id.org/rml/")
 _TERM_TYPES = {
     "subject": ("IRI", "BlankNode"),
     "predicate": ("IRI",),
@@ -52,6 +53,11 @@ def read_model(text: str, name: str) -> Model:
     """`name` is what messages call the model."""
     with located(name):
         document = Document(text)
+        if any(name.startswith(_RML) for name in document.properties):
+            raise SiipipeError(
+                "it is an RML model, and siipipe reads R2RML. For a table, write rr:logicalTable"
+                ' [ rr:tableName "X" ] for rml:logicalSource, and rr:column for rml:reference.'
+            )
         reader = _Reader(document)
         maps = reader.triples_maps()
         return Model(name, maps, document.base_iri, reader.karma, reader.warnings)

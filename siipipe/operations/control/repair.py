@@ -48,7 +48,9 @@ def catch_up(process: Process, *, rebuild: bool = False) -> RunResult:
 def reload(process: Process) -> RunResult:
     """What cannot be mended, but is not needed for the graph, is reported after the load."""
     with process.lock():
-        lost = mend_kept_files(History.of(process).unbroken(), _files_in_use(process))
+        history = History.of(process).unbroken()
+        history.check_not_stranded()
+        lost = mend_kept_files(history, _files_in_use(process))
     result = catch_up(process, rebuild=True)
     if lost:
         raise SiipipeError(

@@ -7,7 +7,7 @@ from siipipe import files, sql
 from siipipe.build.link_inputs import link_inputs
 from siipipe.build.links import build_links
 from siipipe.build.live import Live
-from siipipe.errors import SiipipeError
+from siipipe.errors import SiipipeError, explained
 from siipipe.graphs.feed import live_graph
 from siipipe.graphs.links import graphs_of
 from siipipe.graphs.patch import lines_sql, net_change, write_lines
@@ -34,15 +34,21 @@ def verify(process: Process) -> list[str]:
     differences: list[str] = []
     with process.lock(), sql.connect() as con:
         try:
-            history = History.of(process).unbroken()
-            differences += _folder_faults(history)
-            if history and not differences:
-                differences += _record_faults(con, history)
-            differences += _graph_faults(con, history)
-            differences += _link_faults(con, Links.of(process))
+            with explained():
+                differences += _faults(con, History.of(process).unbroken())
         except SiipipeError as error:
             differences.append(str(error))
     return differences
+
+
+def _faults(con: Connection, history: History) -> Iterator[str]:
+    history.check_not_stranded()
+    yield from (damaged := list(_folder_faults(history)))
+    if history and not damaged:
+        yield from _record_faults(con, history)
+    yield from _graph_faults(con, history)
+    if not damaged:
+        yield from _link_faults(con, Links.of(history.process))
 
 
 def _folder_faults(history: History) -> Iterator[str]:

@@ -106,7 +106,9 @@ def _status(process: Process, row: Row, failures: list[Row]) -> Status:
 
 def _add_newest(status: Status, process: Process) -> None:
     """From the dated folders, which are right even when the database is new."""
-    if history := History.of(process):
+    history = History.of(process)
+    history.check_not_stranded()
+    if history:
         newest, manifest = history.newest, history.newest.manifest
         status.version, status.records = newest.name, manifest.outline.records
         status.last_update = iso_time(version_time(newest.name))
