@@ -31,7 +31,7 @@ PREFIXES = {
 
 def process_prefixes(base_iri: str, processes: Iterable[str]) -> dict[str, str]:
     """The well-known prefixes, and each process's name for its own properties if SPARQL allows."""
-    names = [name for name in processes if re.match(r"[A-Za-z]", name)]
+    names = [name for name in processes if re.fullmatch(r"[A-Za-z][\w-]*", name)]
     return {name: f"{base_iri}{name}#" for name in names} | PREFIXES
 
 

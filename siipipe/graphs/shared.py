@@ -54,6 +54,7 @@ def shared_graphs_following(
     """Wrap a write to a process's graph. The shared graphs follow it, even after a crash."""
     workspace, stale = process.workspace, process.state / "shared-graphs-stale"
     if changes:
+        process.state.mkdir(parents=True, exist_ok=True)
         stale.touch()
     yield
     with files.lock(workspace.state / "shared-graphs.lock"):
