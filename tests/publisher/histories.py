@@ -166,7 +166,7 @@ def main(count: int = 1000, first_seed: int = 0) -> None:
         totals += history.counts
         for note in history.notes:
             print(f"seed {seed}: {note}", flush=True)
-        if totals["histories"] % 50 == 0 or totals["histories"] == count:
+        if totals["histories"] % 10 == 0 or totals["histories"] == count:
             print(", ".join(f"{number} {what}" for what, number in totals.items()), flush=True)
     sys.exit(not is_sound(totals))
 

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from siipipe.records.distance import distance_m
+from siipipe.records.flat import field_sql
 from siipipe.records.identity.texts import plain
 from siipipe.sql import literal
 from siipipe.table import Table, new_table
@@ -67,15 +68,15 @@ def read_candidates(records: Table, ignored: Collection[str]) -> list[Candidate]
 class Unchanged:
     """The records that both versions have. They are only counted, since they are most of a file."""
 
-    def __init__(self, records: Table, changed: Iterable[Table]) -> None:
+    def __init__(self, records: Table, changed: Iterable[Table], labels: Collection[str]) -> None:
         self.con, self.size = records.con, records.count()
         # A few of them show which fields tell records apart. Their order in the file is no matter.
         some = f"FROM {records} ORDER BY hash(fields) LIMIT {_SAMPLE}"
         sample = new_table(self.con, some)
         self.sample = read_candidates(sample, ())
-        tables = (*changed, sample)
-        wanted = " UNION ".join(f"SELECT label, text FROM ({_cells_sql(one)})" for one in tables)
-        self._cells = f"({_cells_sql(records)}) SEMI JOIN ({wanted}) USING (label, text)"
+        fields = sorted(set(labels) - {SHAPE})
+        wanted = " UNION ALL ".join(_cells_sql(one, fields) for one in (*changed, sample))
+        self._cells = f"({_cells_sql(records, fields)}) SEMI JOIN ({wanted}) USING (label, text)"
 
     @cached_property
     def counts(self) -> Counter[Cell]:
@@ -98,9 +99,8 @@ class Unchanged:
         return [((label, text if label == SPOT else plain(text)), of) for label, text, of in rows]
 
 
-def _cells_sql(records: Table) -> str:
+def _cells_sql(records: Table, labels: list[str]) -> str:
     spot = "source_lon::DOUBLE || ' ' || source_lat::DOUBLE"
-    return f"""
-        SELECT id, unnest(map_keys(cells)) AS label, unnest(map_values(cells)) AS text
-        FROM (SELECT id, fields::JSON::MAP(VARCHAR, VARCHAR) AS cells FROM {records})
-        UNION ALL SELECT id, {literal(SPOT)}, {spot} FROM {records}"""
+    texts = f"list_append({field_sql('fields', labels)}, {spot})" if labels else f"[{spot}]"
+    names = ", ".join(map(literal, [*labels, SPOT]))
+    return f"SELECT id, unnest([{names}]) AS label, unnest({texts}) AS text FROM {records}"

@@ -19,6 +19,8 @@ FAR_M = 1000
 NUDGE_M = 25
 # Beside the edits that marks make up for, a field such as a status may change.
 SLACK = 0.6
+# One unique count or date may be chance.
+NUMBERS_FOR_A_MARK = 3
 
 
 class Evidence(msgspec.Struct):
@@ -186,6 +188,8 @@ class Scales:
         return (found.has_respelt_mark and found.edits == 1) or self._is_match_without_marks(found)
 
     def _is_match_without_marks(self, found: Evidence) -> bool:
+        if found.edits == 1 and found.same_numbers >= NUMBERS_FOR_A_MARK and not found.renamed:
+            return True
         if found.renamed or found.moved or found.other_codes:
             return False
         if found.metres is None:

@@ -88,16 +88,13 @@ def _inherit_edited(keys: Table, incoming: Table, earlier: Table, roles: Roles) 
     unkeyed = new_table(con, f"{rows} ANTI JOIN {keys} USING (ordinal)")
     if not unkeyed.count():
         return
-    unclaimed = new_table(
-        con,
-        f"""SELECT key AS id, change = 'removed' AS is_removed, {columns}
-        FROM {earlier} ANTI JOIN {keys} USING (key)""",
-    )
+    old_rows = f"SELECT key AS id, change = 'removed' AS is_removed, {columns} FROM {earlier}"
+    unclaimed = new_table(con, f"{old_rows} ANTI JOIN {keys} USING (key)")
     if not unclaimed.count():
         return
     from siipipe.records.identity.resemblance import compare_records
 
-    same = new_view(con, f"{rows} SEMI JOIN {keys} USING (ordinal)")
+    same = new_view(con, f"{old_rows} SEMI JOIN {keys} USING (key)")
     matches = compare_records(unkeyed, unclaimed, same, roles).matches
     pairs = ((new.id, old.id) for new, old in matches.items())
     inherited = table_of_rows(con, {"ordinal": "BIGINT", "key": "VARCHAR"}, pairs)

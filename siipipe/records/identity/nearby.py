@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from heapq import nlargest
 from itertools import product
 
 from siipipe.records.distance import METRES_PER_DEGREE
@@ -11,8 +12,9 @@ from siipipe.records.identity.shared_fields import MOVED_M, Pair, Side, labels_o
 
 # A spot or value that more records share than this singles out none, and is not searched.
 CROWD = 30
-# So many of a record's rarest traits are followed up.
-TRAITS = 6
+# So many of the records that share the most rare traits with one are weighed, unless
+# the first has so many times their share.
+LIKELIEST = 5
 REACHES_M = (1, 12, MOVED_M)
 # The fields are dealt into so many groups, to find records that differ in a few fields only.
 GROUPS = 8
@@ -29,10 +31,16 @@ def promising_pairs(new: Side, old: Side) -> Iterator[Pair]:
             by_trait[trait].append(record)
     grids = [_Grid(old, reach) for reach in REACHES_M]
     for record in new:
-        sharing = sorted(filter(None, map(by_trait.get, _traits(record, groups))), key=len)
-        found = [one for some in sharing[:TRAITS] if len(some) <= CROWD for one in some]
+        votes: dict[Candidate, float] = defaultdict(float)
+        for sharers in filter(None, map(by_trait.get, _traits(record, groups))):
+            for other in sharers if len(sharers) <= CROWD else ():
+                votes[other] += 1 / len(sharers)
+        least = max(votes.values(), default=0) / LIKELIEST
+        likeliest = nlargest(
+            LIKELIEST, (one for one in votes if votes[one] >= least), key=votes.__getitem__
+        )
         nearest = next(filter(None, (grid.around(record) for grid in grids)), [])
-        yield from ((record, other) for other in dict.fromkeys([*found[:CROWD], *nearest]))
+        yield from ((record, other) for other in dict.fromkeys([*likeliest, *nearest]))
 
 
 def _traits(record: Candidate, groups: dict[str, int]) -> list[Hashable]:

@@ -21,6 +21,7 @@ _FEWEST_FOR_A_MARK = 4
 # Records without marks have reappeared only if this share of the changed ones have.
 _MOST = 0.6
 _RARE = 0.02
+_PART = 2000
 _NEAR_DEGREES = 0.005
 
 
@@ -42,11 +43,19 @@ def renaming_objections(before: Table, after: Table, roles: Roles, is_new_key: b
     sample = f"SELECT id FROM {changed} ANTI JOIN {doubts} USING (id) ORDER BY id LIMIT {_SAMPLE}"
     ids = f"(SELECT id FROM {doubts} UNION ALL ({sample}))"
     new, old = (new_table(after.con, _rows_sql(side, "SEMI", ids)) for side in (after, before))
-    found = compare_records(new, old, new_view(after.con, _rows_sql(after, "ANTI", ids)), roles)
-    moved = [(new, old) for new, old in found.matches.items() if new.id != old.id]
-    if is_new_key and (living := [pair for pair in moved if not pair[1].is_removed]):
-        return [renamed_objection(len(living), living[0][1].id, living[0][0].id)]
-    return list(_objections(found, _plainly(moved, found, doubts.count("is_new")), is_counter))
+    same = new_view(after.con, _rows_sql(after, "ANTI", ids))
+
+    def objections_among(others: Table) -> list[str]:
+        found = compare_records(new, old, others, roles)
+        moved = [(one, was) for one, was in found.matches.items() if one.id != was.id]
+        if is_new_key and (living := [pair for pair in moved if not pair[1].is_removed]):
+            return [renamed_objection(len(living), living[0][1].id, living[0][0].id)]
+        return list(_objections(found, _plainly(moved, found, doubts.count("is_new")), is_counter))
+
+    # What is not suspect beside a part of a large file is not suspect beside all of it.
+    part = new_table(after.con, f"FROM {same} LIMIT {_PART}")
+    objections = objections_among(part)
+    return objections_among(same) if objections and part.count() == _PART else objections
 
 
 def _rows_sql(records: Table, join: str, ids: str) -> str:

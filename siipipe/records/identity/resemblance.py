@@ -25,7 +25,7 @@ class Comparison(NamedTuple):
 def compare_records(new_rows: Table, old_rows: Table, same: Table, roles: Roles) -> Comparison:
     """Each table has `id`, `is_removed` and the source's columns. `same` did not change."""
     new, old = (read_candidates(rows, roles.ignored) for rows in (new_rows, old_rows))
-    unchanged = Unchanged(same, [new_rows, old_rows])
+    unchanged = Unchanged(same, [new_rows, old_rows], labels_of(new))
     shared_fields.follow_renamed_fields(new, old)
     has_lost_fields = bool(labels_of(old) - labels_of(new))
     keep_fields([*new, *old], labels_of(new) & labels_of(old))
