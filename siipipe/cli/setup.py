@@ -125,7 +125,7 @@ def _turtle(triples: list[str], prefixes: dict[str, str]) -> list[str]:
     vocabularies = tuple(used.values())
     parsed = sorted(
         parse(text, RdfFormat.N_TRIPLES),
-        key=lambda triple: str(triple.subject)[1:].startswith(vocabularies),
+        key=lambda one: (str(one.subject)[1:].startswith(vocabularies), str(one.subject)[:-1]),
     )
     turtle = serialize(parsed, format=RdfFormat.TURTLE, prefixes=used) or b""
     return turtle.decode().replace("\t", "    ").split("\n")

@@ -4,6 +4,7 @@ import pytest
 from siipipe.prefixes import PREFIXES
 from siipipe.records.labels import with_role
 from siipipe.records.meaning.categories import category_of, read_categories
+from siipipe.records.proposing.kinds import read_kinds
 from tests.city import REPOSITORY
 from tests.shared_files import SHARED, needs_shared
 
@@ -61,3 +62,13 @@ def test_every_class_is_a_labelled_service_of_the_ontology():
 def test_a_label_cut_by_a_shapefile_has_one_role():
     assert with_role("name", ["DENOMINAZI"]) == ["DENOMINAZI"]
     assert with_role("city", ["DENOMINAZI"]) == []
+
+
+def test_every_category_of_the_class_table_exists():
+    kinds = read_kinds((REPOSITORY / "models/classes.toml").read_text("utf-8"), "classes.toml")
+    assert {kind.category for kind in kinds.values()} - {None} <= set(TABLE)
+
+
+@pytest.mark.parametrize("name", ["scuole", "uffici_postali", "hotels", "fermate"])
+def test_a_later_category_is_no_default_of_a_process_that_had_none(name):
+    assert category_of([name], TABLE) is None

@@ -83,11 +83,12 @@ def _addresses(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:
 def _booleans(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:
     fields = [one for one in fields if one.distinct <= 12]
     fits = trial.fits(fields, "boolean")
+    fields = [one for one in fields if fits[one.label] >= _MUST_FIT * one.filled]
+    spellings = {text for one in fields if is_flag(one, fits[one.label]) for text in one.sample}
     return {
         one.label: Choice("boolean")
         for one in fields
-        if fits[one.label] >= _MUST_FIT * one.filled
-        and (trial.declared.get(one.label) == "boolean" or is_flag(one, fits[one.label]))
+        if trial.declared.get(one.label) == "boolean" or is_flag(one, fits[one.label], spellings)
     }
 
 
@@ -162,31 +163,45 @@ def _as_written(format: str | None, field: Profile) -> str | None:
     return format.replace("/", separator).replace("%Y", year)
 
 
-def _numbers(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:
-    fields = [one for one in fields if one.share(_NUMBER) > 0.5 and not is_code(one)]
+def _numbers(trial: _Trial, others: list[Profile]) -> dict[str, Choice]:
+    languages = [one.code for one in trial.spelling.languages]
+    fields = [one for one in others if one.share(_NUMBER) > 0.5 and not is_code(one, languages)]
     fits = trial.fits(fields, "decimal")
     fields = [one for one in fields if _enough(fits[one.label], one, "quantity", "measure", "year")]
-    marks = _decimal_marks(trial, fields)
-    choices = {}
-    for mark, format in _FORMAT_OF_MARK.items():
+    among_figures = len(fields) >= max(3, len(others) / 2)
+    marks, choices = _decimal_marks(trial, fields), {}
+    for format in numbers.FORMATS:
         some = [one for one in fields if marks[one.label].format == format]
         wholes, years = (trial.fits(some, type, format) for type in ("integer", "year"))
         for one in some:
             is_whole = wholes[one.label] == fits[one.label]
             if is_whole and is_year(one, years[one.label]):
-                type = "year"
-            elif is_quantity(one, is_whole, fits[one.label], trial.declared):
-                has_decimals = one.is_labelled("measure") and one.share(rf"-?\d+[{mark}]\d") > 0.5
-                type = "integer" if is_whole and not has_decimals else "decimal"
-            else:
-                continue
-            is_needed = mark != trial.spelling.decimal_mark and (
-                type == "decimal" or one.share(r".*[.,]\d{3}")
-            )
-            choices[one.label] = Choice(
-                type, format if is_needed else None, marks[one.label].remark
-            )
+                choices[one.label] = _number(trial, one, "year", marks[one.label])
+            elif is_quantity(one, is_whole, fits[one.label], among_figures):
+                type = "integer" if is_whole else "decimal"
+                choices[one.label] = _number(trial, one, type, marks[one.label])
     return choices
+
+
+def _number(trial: _Trial, field: Profile, type: str, written: Choice) -> Choice:
+    is_figure = field.is_labelled("quantity", "measure", "year")
+    # A source that has numbers, and keeps these digits as text, does so for a reason.
+    is_declared_text = (
+        trial.declared.get(field.label) == "text" and "integer" in trial.declared.values()
+    )
+    if type == "integer" and is_declared_text and not is_figure:
+        return Choice("text")
+    # A length of 250.0 may well be 250.5 in the next download, unlike 116.0 places.
+    mark = numbers.FORMATS[written.format or ""]
+    if (
+        type == "integer"
+        and field.is_labelled("measure")
+        and field.share(rf"-?\d+[{mark}]\d") > 0.5
+    ):
+        type = "decimal"
+    has_two_ways = type == "decimal" or field.share(r".*[.,]\d{3}") > 0
+    is_needed = has_two_ways and mark != trial.spelling.decimal_mark
+    return Choice(type, written.format if is_needed else None, written.remark)
 
 
 def _decimal_marks(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -48,22 +47,25 @@ def kind_of(
     types: Mapping[str, str],
     kinds: Mapping[str, Kind],
     is_located: bool,
+    has_shapes: bool,
 ) -> Kind | None:
-    """Figures with no place are statistics, even if they are about museums."""
-    counts = Counter(types.values())
-    figures = counts["integer"] + counts["decimal"]
-    is_series = figures and any(
-        types[one.label] == "year" or (types[one.label] == "date" and one.variety > 0.9)
-        for one in fields
-    )
+    """Figures with no place and no name are statistics, even if they are about museums."""
     is_named = any(one.is_labelled("name") and one.variety > 0.9 for one in fields)
-    if not is_located and ((is_series and not is_named) or figures >= max(2, len(fields) / 2)):
+    if has_shapes or (is_located and is_named):
+        figures = STATISTICS.record_class
+        kinds = {name: one for name, one in kinds.items() if one.record_class != figures}
+    by_name = _by_name(names, kinds)
+    if not (is_located or (by_name and is_named)) and _are_figures(fields, types, is_named):
         return STATISTICS
-    if is_located:
-        kinds = {
-            name: one for name, one in kinds.items() if one.record_class != STATISTICS.record_class
-        }
-    return _by_name(names, kinds) or _as_event(fields, types) or _by_content(fields, kinds)
+    return by_name or _as_event(fields, types) or _by_content(fields, kinds)
+
+
+def _are_figures(fields: list[Profile], types: Mapping[str, str], is_named: bool) -> bool:
+    """Numbers over time, or mostly numbers."""
+    figures = sum(type in ("integer", "decimal") for type in types.values())
+    is_series = any(types[one.label] in ("year", "date", "dateTime") for one in fields)
+    is_mostly = figures >= max(2, len(fields) / 2)
+    return is_mostly or (is_series and not is_named and figures >= max(1, len(fields) / 8))
 
 
 def general_kind(is_placed: bool, is_service: bool) -> Kind:

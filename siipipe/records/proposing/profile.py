@@ -82,9 +82,21 @@ def distinct_values(source: Table, fields: Mapping[str, str]) -> Table:
     """A row for each `label` and `text`, with its `count` and whether it `is_placeholder`."""
     labels = table_of_rows(
         source.con,
-        {"number": "INT", "label": "VARCHAR", "is_town": "BOOLEAN", "never_zero": "BOOLEAN"},
+        {
+            "number": "INT",
+            "label": "VARCHAR",
+            "is_town": "BOOLEAN",
+            "never_zero": "BOOLEAN",
+            "is_year": "BOOLEAN",
+        },
         [
-            (number, label, is_labelled(label, "town"), _is_never_zero(label))
+            (
+                number,
+                label,
+                is_labelled(label, "town"),
+                _is_never_zero(label),
+                is_labelled(label, "year"),
+            )
             for number, label in enumerate(fields)
         ],
     )
@@ -99,9 +111,14 @@ def distinct_values(source: Table, fields: Mapping[str, str]) -> Table:
             SELECT number, text, count(*) AS count FROM cells WHERE text IS NOT NULL GROUP BY ALL),
         short_codes AS (
             SELECT number FROM counted WHERE regexp_full_match(text, '[A-Za-z]{{2}}')
-            GROUP BY number HAVING count(*) > 3)
+            GROUP BY number HAVING count(*) > 3),
+        years AS (
+            SELECT number FROM counted GROUP BY number
+            HAVING bool_and(regexp_full_match(text, '(0|9999|(1\\d|20)\\d\\d)(\\.0)?'))
+                AND count(*) FILTER (text LIKE '19%' OR text LIKE '20%') > 1)
         SELECT label, text, count, regexp_full_match(lower(text), {literal(_PLACEHOLDER)})
             OR (never_zero AND regexp_full_match(text, '0+([.,]0+)?'))
+            OR (is_year AND regexp_matches(text, '^(0|9999)') AND number IN (FROM years))
             OR (lower(text) IN ({words}) AND NOT (is_town AND lower(text) = 'none')
                 AND NOT (length(text) = 2 AND number IN (FROM short_codes))) AS is_placeholder
         FROM counted JOIN {labels} USING (number)""",

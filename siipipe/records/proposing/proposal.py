@@ -149,7 +149,8 @@ def _propose_kind_and_name(
     is_placed = bool(proposal.address) or source.count("lon IS NOT NULL") > 0
     has_shapes = source.count("wkt IS NOT NULL") > source.count() / 2
     types = {one.label: proposal.types[one.label].type for one in fields}
-    kind = kind_of(known.names, fields, types, known.kinds, is_placed or bool(proposal.telephone))
+    is_located = is_placed or bool(proposal.telephone)
+    kind = kind_of(known.names, fields, types, known.kinds, is_located, has_shapes)
     if known.category and not kind:
         kind = next((one for one in known.kinds.values() if one.category == known.category), None)
     texts = [one for one in fields if types[one.label] == "text" and one.label not in proposal.key]

@@ -54,7 +54,7 @@ def _is_street_type(field: Profile) -> bool:
 
 
 def _street_score(field: Profile) -> float:
-    is_other = field.is_labelled("key", "party", "town", "postcode", "website", "house_number")
+    is_other = field.is_labelled("key", "party", "area", "postcode", "website", "house_number")
     if field.is_link or field.share(r"(?s).*[^\W\d_]{2}") < 0.7:
         return 0
     streets = field.share_of_streets()
@@ -64,7 +64,7 @@ def _street_score(field: Profile) -> float:
     if with_role("street", [field.label]) or (field.is_labelled("street") and not is_other):
         is_plain = bool(with_role("street", [field.label]))
         return 0 if field.is_labelled("kind") else 1 + is_plain / 2 + worth
-    if is_other or field.is_labelled("area") or not field.is_wordy or fullness < 0.3:
+    if is_other or not field.is_wordy or fullness < 0.3:
         return 0
     if field.is_labelled("location"):
         return streets * (1 + worth) if streets >= 0.25 else 0

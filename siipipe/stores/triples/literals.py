@@ -30,6 +30,9 @@ def _single_precision(point: re.Match[str]) -> str:
 
 def _rounded(literal: re.Match[str]) -> str:
     text, datatype = literal.groups()
+    # An integer of over 64 bits comes back as a decimal.
+    if datatype == f"{_XSD}integer" and len(text) > 18:
+        datatype = f"{_XSD}decimal"
     if datatype in (_WKT, _GEOMETRY):
         text, datatype = _rounded_wkt(text), _WKT
     elif _NUMBER.fullmatch(text) and datatype in (f"{_XSD}float", f"{_XSD}double"):

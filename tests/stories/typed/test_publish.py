@@ -247,3 +247,21 @@ def test_upgrade_adds_the_new_keys_and_touches_nothing_else(city):
     assert set(city.values("p:doppi").values()) == {"24"}
     assert city.values("p:dal") == {"A2": "2020-01-31", "A3": "2020-01-31"}
     assert "nothing to add" in city.ok("upgrade", "p").err
+
+
+def test_add_prints_one_screen_and_takes_the_workspaces_own_classes(city):
+    city.write("models/classes.toml", '[poll]\nclass = "schema:CivicStructure"\nwords = "seggi"')
+    city.write(
+        "seggi.csv", table([row | {f"c{n}": "x" * 200 for n in range(80)} for row in places(2)])
+    )
+    said = city.ok("add", "p", "seggi.csv")
+    assert 'class = "schema:CivicStructure"' in said.out
+    assert len((said.out + said.err).splitlines()) <= 40
+    assert max(map(len, said.out.splitlines())) <= 100
+
+
+def test_a_record_is_not_named_in_italian_elsewhere(city):
+    city.write("toiletten.csv", "Straße;Öffnungszeiten\nHauptstraße 3;24h\nAm Markt 1;8-20\n")
+    city.ok("add", "p", "toiletten.csv")
+    city.run()
+    assert set(city.values("v:organization-name").values()) == {"Öffentliche Toilette"}

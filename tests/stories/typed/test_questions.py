@@ -48,7 +48,9 @@ def test_the_graph_answers_what_the_files_answer(town):
     many_sockets = sum(int(one["numero_pdr"]) > 2 for one in rows("chargers"))
     assert count("?s chargers:numero_pdr ?sockets FILTER(?sockets > 2)") == many_sockets > 0
 
-    [found] = town.select("SELECT (SUM(?n) AS ?all) { ?s a schema:ParkingFacility; parking:n_posti ?n }")
+    [found] = town.select(
+        "SELECT (SUM(?n) AS ?all) { ?s a schema:ParkingFacility; parking:n_posti ?n }"
+    )
     assert int(found["all"]) == sum(one["n_posti"] for one in rows("parking"))
 
     closed = sum(one["STATUT"] == "Fermé" for one in rows("toilets"))
