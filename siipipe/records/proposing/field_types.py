@@ -99,7 +99,7 @@ def _times(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:
         if one.share(r"\d\d?[:h]\d\d") > 0.5
         or (one.is_labelled("time") and one.share(r"\d\d?(\.[0-5][05]$| ?h$| ?[ap]m$)") > 0.8)
     ]
-    fields = [one for one in fields if not one.is_labelled("measure", "quantity")]
+    fields = [one for one in fields if not one.is_labelled("measure")]
     fits = trial.fits(fields, "time")
     return {one.label: Choice("time") for one in fields if _enough(fits[one.label], one, "time")}
 

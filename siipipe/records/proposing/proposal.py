@@ -91,10 +91,10 @@ def propose(reading: Reading, known: Known) -> Proposal:
     proposal.properties = well_known_properties(fields, proposal.types, proposal.kind)
     proposal.left_out = {
         "The position comes from": reading.positional,
-        "The position again": repeats,
-        "Made up by the exporter": [one for one in reading.generated if one in aside],
-        "May differ in every export": volatile,
-        "Empty so far": [
+        "Left out, as it repeats the position": repeats,
+        "Left out, as the exporter makes it up": [one for one in reading.generated if one in aside],
+        "Left out, as it may differ in every export": volatile,
+        "Left out, as it is empty so far": [
             one for one in labels if one not in (*proposal.types, *repeats, *volatile)
         ],
     }

@@ -81,6 +81,8 @@ def is_quantity(field: Profile, is_whole: bool, fitting: int, among_figures: boo
     has_odd_digits = fitting < field.filled and field.share(r"\d+[A-Za-z/-]|\d+,\d\d?,") > 0
     if has_odd_digits or field.is_labelled("flag", "name", "street"):
         return False
+    is_period = field.is_labelled("year") and not re.search(r"\d", field.label)  # 202324
+    among_figures = among_figures and not is_period
     return not (is_whole and (_are_serial(field) or (_are_listed(field) and not among_figures)))
 
 
