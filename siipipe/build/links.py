@@ -15,7 +15,7 @@ from siipipe.records.labels import require_label
 from siipipe.records.problems import Problem, find_problem, listed_problem
 from siipipe.sql import Connection, literal
 from siipipe.table import Table, new_table, new_view
-from siipipe.workspace.links import Doubt, decisions_file
+from siipipe.workspace.links import Doubt, decided_pairs
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -104,9 +104,7 @@ def _same_places(memory: Path | None, _: Rule, own: Side, other: Side) -> Found:
     from siipipe.links.same_place.match import match_places
 
     con, process = own.records.con, own.live.process
-    decided = read_decisions(decisions_file(process.workspace, own.name, other.name)).rows()
-    if own.name > other.name:
-        decided = [(second, first, is_same) for first, second, is_same in decided]
+    decided = decided_pairs(process, other.name)
     found = match_places(own.records, other.records, memory and memory / other.name)
     found = apply_decisions(found, decided, own.records, other.records)
     rows = con.execute(f"""

@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -9,7 +10,9 @@ from siipipe.errors import SiipipeError
 from siipipe.files import read_text, replacing
 from siipipe.table import Table, new_table, table_of_rows
 
-_NEW_FILE = """# Pairs of keys, in the order of the processes in this file's name:
+Choice = Literal["accept", "refuse", "forget"]
+
+_NEW_FILE = """# Pairs of keys, first of the folder's process and then of this file's:
 #   "12" = ["A7"]
 
 [same]
@@ -41,13 +44,13 @@ def read_decisions(path: Path) -> Decisions:
         ) from error
 
 
-def record_decision(path: Path, key: str, other: str, *, is_same: bool) -> None:
+def record_decision(path: Path, key: str, other: str, choice: Choice) -> None:
     """Replace what the file says about one pair, keeping its other lines and comments."""
     import tomlkit
 
     read_decisions(path)
     document = tomlkit.parse(_text_of(path))
-    for section, holds in (("same", is_same), ("different", not is_same)):
+    for section, holds in (("same", choice == "accept"), ("different", choice == "refuse")):
         entries = document.setdefault(section, tomlkit.table())
         others = {*entries.get(key, [])} - {other} | ({other} if holds else set())
         if others:

@@ -86,5 +86,13 @@ def decisions_file(workspace: WorkspaceFolder, one: str, other: str) -> Path:
     return workspace.corrections / "links" / first / f"{second}.toml"
 
 
+def decided_pairs(process: Process, target: str) -> list[tuple[str, str, bool]]:
+    """A key of the process, one of the target, and whether they are one place."""
+    from siipipe.links.decisions import read_decisions
+
+    rows = read_decisions(decisions_file(process.workspace, process.name, target)).rows()
+    return rows if process.name < target else [(own, other, same) for other, own, same in rows]
+
+
 def _folder(workspace: WorkspaceFolder) -> Path:
     return workspace.root / "data/Triple/Links"

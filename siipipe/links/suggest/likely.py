@@ -14,14 +14,14 @@ _MOST = 0.5
 _SIDE_BY_SIDE = 0.15
 
 
-def suggest_links(datasets: list[Dataset], *, only_references: bool = False) -> list[Suggestion]:
+def suggest_links(datasets: list[Dataset], *, with_same_as: bool = True) -> list[Suggestion]:
     if not datasets:
         return []
     within = _remembering_within()
     found = suggest_references(datasets, within)
-    if not only_references:
-        joined = {frozenset((one.process, one.target)) for one in found}
-        found += _areas(datasets, within) + _same_places(datasets, joined)
+    if with_same_as:
+        found += _same_places(datasets, {frozenset((one.process, one.target)) for one in found})
+    found += _areas(datasets, within)
     return sorted(found, key=lambda one: (one.process, one.kind, one.target, one.field or ""))
 
 

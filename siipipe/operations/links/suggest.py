@@ -1,0 +1,68 @@
+"""Proposes links among a workspace's processes, and writes them into the process files."""
+
+import tomlkit
+
+from siipipe import files, sql
+from siipipe.build.links import linkable_records
+from siipipe.build.live import Live
+from siipipe.links.suggest.dataset import Dataset, Suggestion
+from siipipe.links.suggest.likely import suggest_links
+from siipipe.records.labels import find_label
+from siipipe.sql import Connection
+from siipipe.table import new_table
+from siipipe.workspace.layout import Process, WorkspaceFolder
+from siipipe.workspace.process_file import ProcessFile, parse_process_file, read_process_file
+
+
+def suggest(workspace: WorkspaceFolder, *, write: bool) -> list[Suggestion]:
+    """Among the processes that are loaded. What their files have already is left out."""
+    processes = map(workspace.process, workspace.process_names())
+    loaded = list(filter(None, map(Live.of, processes)))
+    settings = {live.process.name: read_process_file(live.process) for live in loaded}
+    with sql.connect() as con:
+        likely = suggest_links([_dataset(con, live) for live in loaded])
+    found = [one for one in likely if not _is_there(one, settings)]
+    for name in dict.fromkeys(one.process for one in found if write):
+        write_links(workspace.process(name), [one for one in found if one.process == name])
+    return found
+
+
+def _dataset(con: Connection, live: Live) -> Dataset:
+    records = new_table(con, f"SELECT * EXCLUDE (iri) FROM {linkable_records(con, live)}")
+    key = [find_label(label, live.labels) or label for label in live.recipe.settings.key]
+    return Dataset(live.process.name, records, live.version.manifest.labels, key)
+
+
+def _is_there(one: Suggestion, settings: dict[str, ProcessFile]) -> bool:
+    own = settings[one.process]
+    if one.field:
+        title = find_label(one.field, own.publish)
+        return bool(title and own.publish[title].link)
+    if one.kind == "within":
+        return one.target in own.within
+    return one.target in own.same_as or one.process in settings[one.target].same_as
+
+
+def write_links(process: Process, links: list[Suggestion]) -> None:
+    text = with_links(files.read_text(process.file), links)
+    parse_process_file(text, process)
+    with files.replacing(process.file) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def with_links(text: str, links: list[Suggestion]) -> str:
+    """A process file's text, with its other lines and comments kept."""
+    document = tomlkit.parse(text)
+    for one in links:
+        if one.field:
+            published = document.setdefault("publish", tomlkit.table())
+            title = find_label(one.field, published) or one.field
+            entry, before = tomlkit.inline_table(), published.get(title)
+            entry.update({"link": one.target} | ({"by": one.by} if one.by else {}))
+            if isinstance(before, dict) and "property" in before:
+                entry["property"] = before["property"]
+            published[title] = entry
+        else:
+            listed = document.get(one.kind, [])
+            document[one.kind] = [*(listed if isinstance(listed, list) else [listed]), one.target]
+    return tomlkit.dumps(document)
