@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from siipipe.fetch.catalog import Listed
     from siipipe.graphs.folder import FolderReport
+    from siipipe.links.suggest.dataset import Suggestion
+    from siipipe.operations.links.near import Nearby
     from siipipe.operations.reading.status import Status
     from siipipe.operations.setup.add import Draft
     from siipipe.operations.setup.catalog import Addition
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from siipipe.operations.setup.preview import Preview
     from siipipe.operations.streets.review import Choice, Doubt
     from siipipe.steps.result import RunResult
+    from siipipe.workspace.links import Doubt as DoubtfulLink
     from siipipe.workspace.versions import Manifest
 
 # A version's name, its number from 1, or a time. None means now.
@@ -67,6 +70,12 @@ class Workspace:
         from siipipe.operations.setup.upgrade import upgrade
 
         return upgrade(self.folder.known_process(name))
+
+    def add_all_layers(self, name: str, source: str | Path, **settings: Any) -> dict[str, Draft]:
+        """Write `NAME_<layer>` for each table of the source, with the links among them."""
+        from siipipe.operations.links.all_layers import add_all_layers
+
+        return add_all_layers(self.folder.process(name), {"source": str(source)} | settings)
 
     def add_from_csv(self, export: str | Path) -> list[tuple[str, SiipipeError | None]]:
         """Add each row of an exported ProcessManager table. Gives each name, and any refusal."""
@@ -284,6 +293,30 @@ class Workspace:
         from siipipe.operations.streets.review import decide
 
         return decide(self.folder, street, choice, code, name)
+
+    def suggest_links(self, *, write: bool = False) -> list[Suggestion]:
+        """The likely links among the loaded processes. With `write`, their files gain them."""
+        from siipipe.operations.links.suggest import suggest
+
+        return suggest(self.folder, write=write)
+
+    def doubtful_links(self, name: str | None = None) -> list[DoubtfulLink]:
+        """The pairs that may be the same place, in one process or in all."""
+        from siipipe.operations.links.review import doubts
+
+        return doubts(self.folder, name)
+
+    def decide_link(self, one: str, other: str, choice: Choice) -> Path:
+        """Accept, refuse or forget a pair, each as `process/key`. Gives the file that keeps it."""
+        from siipipe.operations.links.review import decide
+
+        return decide(self.folder, one, other, choice)
+
+    def near(self, lon: float, lat: float, metres: float = 500) -> list[Nearby]:
+        """The live records of every process near a spot, nearest first."""
+        from siipipe.operations.links.near import near
+
+        return near(self.folder, lon, lat, metres)
 
     def _history(self, name: str) -> History:
         return History.of(self.folder.known_process(name))

@@ -8,7 +8,7 @@ import msgspec
 
 from siipipe.build.link_inputs import Inputs, Rule
 from siipipe.build.live import Live
-from siipipe.links.decisions import apply_decisions, read_decisions
+from siipipe.links.decisions import apply_decisions
 from siipipe.links.references import find_references
 from siipipe.records.flat import field_sql
 from siipipe.records.labels import require_label

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from siipipe.cli import control, history, inspect, reports, running, setup, streets
+from siipipe.cli import control, history, inspect, links, reports, running, setup, streets
 from siipipe.cli.catalog import catalog
 from siipipe.cli.map import map_command
 from siipipe.cli.serve import serve
@@ -50,6 +50,9 @@ for command in (
     app.command()(command)
 app.command("import")(running.import_archive)
 app.command("map")(map_command)
+# A longitude such as -3.19 is no option.
+app.command(context_settings={"ignore_unknown_options": True})(links.near)
+app.add_typer(links.app, name="links")
 app.add_typer(streets.app, name="streets")
 
 

@@ -39,7 +39,7 @@ def replace(path, target, replace=pathlib.Path.replace):
     return replace(path, target)
 
 pathlib.Path.replace = replace
-main(["run", "p"])
+main(["run", sys.argv[2]])
 """
 
 
@@ -72,9 +72,15 @@ def at_boundary(step, side):
     return kill
 
 
+def killed_while_writing(city, path_part, process="p"):
+    """Whether the run came to write such a file."""
+    result = city.spawn("python", "-c", _KILLED_WHILE_WRITING, path_part, process)
+    return result.code == -signal.SIGKILL
+
+
 def while_writing(folder):
     def kill(city):
-        assert city.spawn("python", "-c", _KILLED_WHILE_WRITING, folder).code == -signal.SIGKILL
+        assert killed_while_writing(city, folder)
         assert list(city.root.rglob("*.partial"))
 
     return kill

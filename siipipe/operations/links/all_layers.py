@@ -45,7 +45,9 @@ def add_all_layers(family: Process, given: dict[str, Any]) -> dict[str, Draft]:
         drafts, datasets = {}, {}
         for layer, reading in readings.items():
             process = family.workspace.process(f"{family.name}_{stems[layer]}")
-            key = [one for one in feed.get(stems[layer], FeedTable()).key if _is_filled(reading, one)]
+            key = [
+                one for one in feed.get(stems[layer], FeedTable()).key if _is_filled(reading, one)
+            ]
             own = given | {"layer": layer} | ({"key": key} if key else {})
             drafts[process.name] = draft = draft_process(process, own, download)
             datasets[stems[layer]] = _dataset(process, draft, reading)
@@ -105,7 +107,9 @@ def _links(datasets: dict[str, Dataset], feed: dict[str, FeedTable]) -> list[Sug
         Suggestion(datasets[stem].name, "link", datasets[target].name, 0, 0, field)
         for stem, table in feed.items()
         for field, target in table.links.items()
-        if field in datasets[stem].labels and target in feed and datasets[target].key == feed[target].key
+        if field in datasets[stem].labels
+        and target in feed
+        and datasets[target].key == feed[target].key
     ]
     known = {datasets[stem].name for stem in feed}
     likely = suggest_links(list(datasets.values()), with_same_as=False)

@@ -6,7 +6,7 @@ from typing import IO
 
 from siipipe import sql
 from siipipe.errors import SiipipeError, did_you_mean
-from siipipe.languages.language import all_languages
+from siipipe.languages.language import known_languages
 from siipipe.links.readings import records_of
 from siipipe.links.same_place.match import match_places
 from siipipe.readers.contract import Reading, ReadOptions
@@ -66,7 +66,7 @@ def _name_and_address(reading: Reading) -> tuple[str | None, str | None]:
     labels = [label for label in reading.labels if not set("{}") & set(label)]
 
     def template(*roles: str) -> str:
-        found = (with_role(role, labels, all_languages())[:1] for role in roles)
+        found = (with_role(role, labels, known_languages())[:1] for role in roles)
         return " ".join(f"{{{label}}}" for some in found for label in some)
 
     name, address = template("name"), template("street") and template("street", "house_number")

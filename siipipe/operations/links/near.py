@@ -2,7 +2,6 @@
 
 import math
 import shutil
-from pathlib import Path
 
 import msgspec
 

@@ -29,7 +29,9 @@ def doubts(workspace: WorkspaceFolder, name: str | None) -> list[Doubt]:
 
 def decide(workspace: WorkspaceFolder, one: str, other: str, choice: Choice) -> Path:
     """Each record is given as `process/key`."""
-    ends = sorted(_record(workspace, given, must_exist=choice != "forget") for given in (one, other))
+    ends = sorted(
+        _record(workspace, given, must_exist=choice != "forget") for given in (one, other)
+    )
     (first, key), (second, other_key) = ends
     if not (_asks(workspace.process(first), second) or _asks(workspace.process(second), first)):
         raise SiipipeError(
