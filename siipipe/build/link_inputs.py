@@ -39,6 +39,11 @@ def rules_of(own: Live | None) -> list[Rule]:
     settings = own.recipe.settings
     rules = [Rule("within", name, expand("gis:sfWithin")) for name in settings.within]
     rules += [Rule("same_as", name, expand("owl:sameAs")) for name in settings.same_as]
+    if any(entry.link for entry in settings.publish.values()):
+        from siipipe.build.published import published_fields
+
+        fields = published_fields(own.recipe, own.labels)
+        rules += [Rule("link", f.link, f.property_iri, f.label, f.by) for f in fields if f.link]
     return list(dict.fromkeys(rules))
 
 

@@ -10,6 +10,7 @@ from siipipe.errors import SiipipeError
 from siipipe.wording import counted
 
 if TYPE_CHECKING:
+    from siipipe.operations.setup.add import Draft
     from siipipe.operations.setup.preview import Preview
 
 _WIDTH = 100
@@ -39,6 +40,9 @@ def add(
     lon: Annotated[str | None, typer.Option(help='The longitude\'s field; "" for none.')] = None,
     lat: Annotated[str | None, typer.Option(help="The latitude's field.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text's encoding: cp1252.")] = None,
+    all_layers: Annotated[
+        bool, typer.Option("--all-layers", help="Add NAME_<layer> for each table, with links.")
+    ] = False,
     from_csv: Annotated[
         str | None, typer.Option(help="Add every process of an exported ProcessManager table.")
     ] = None,
@@ -49,7 +53,10 @@ def add(
     if from_csv or not (name and source):
         raise SiipipeError("Give NAME and SOURCE, or --from-csv FILE alone.")
     workspace, given = city(), {"key": key, "ignore": ignore, "crs": crs, "layer": layer}
-    draft = workspace.add(name, source, **given, lon=lon, lat=lat, encoding=encoding, model=model)
+    given |= {"lon": lon, "lat": lat, "encoding": encoding, "model": model}
+    if all_layers:
+        return _say_layers(workspace.add_all_layers(name, source, **given))
+    draft = workspace.add(name, source, **given)
     say(f"Wrote {workspace.folder.process(name).file}:")
     _print_briefly(_summary(_without_secrets(draft.text, source)), 20)
     if draft.sample:
@@ -60,6 +67,17 @@ def add(
     else:
         say(f"Warning: as it stands, a run will fail. {draft.fault}")
     return say(f"Next: siipipe run {name}")
+
+
+def _say_layers(drafts: "dict[str, Draft]") -> None:
+    for name, draft in drafts.items():
+        show(f"{name}: {counted(draft.sample.records, 'record') if draft.sample else 'added'}")
+        for line in draft.text.splitlines():
+            if line.startswith("within = ") or " = { link = " in line:
+                show(f"  {line}")
+        if draft.fault:
+            say(f"Warning: as it stands, a run of {name} will fail. {draft.fault}")
+    say("Next: siipipe run --all")
 
 
 def upgrade(names: Annotated[list[str], typer.Argument(help="The processes.")]) -> None:

@@ -51,9 +51,14 @@ def _named(layers: list[Layer], wanted: str) -> Layer:
     return matches[0]
 
 
-def _plain_choice(layers: list[Layer]) -> Layer | None:
+def data_layers(layers: list[Layer]) -> list[Layer]:
+    """Without hidden sheets and documentation, unless there is nothing else."""
     main = [layer for layer in layers if not (layer.is_hidden or _DOCUMENTATION.search(layer.name))]
-    largest, *rest = sorted(main or layers, key=lambda layer: layer.size, reverse=True)
+    return main or layers
+
+
+def _plain_choice(layers: list[Layer]) -> Layer | None:
+    largest, *rest = sorted(data_layers(layers), key=lambda layer: layer.size, reverse=True)
     if any(layer.has_positions for layer in rest):
         return None
     if largest.has_positions or largest.size >= _TIMES_LARGER * sum(layer.size for layer in rest):

@@ -20,7 +20,7 @@ from siipipe.readers.html.embedded_fields import (
     with_description_fields,
     without_kml_leftovers,
 )
-from siipipe.readers.layers import Layer, choose_layer
+from siipipe.readers.layers import Layer, choose_layer, data_layers
 from siipipe.readers.positions.locate import locate
 from siipipe.readers.raw import RawReading
 from siipipe.readers.tables.delimited import read_delimited
@@ -44,6 +44,13 @@ def read_tabular(con: Connection, members: list[Path], options: ReadOptions) -> 
         layer, warnings = choose_layer(_all_layers(members, Path(folder), options), options.layer)
         raw = layer.read(con)
     return _finish(replace(raw, warnings=warnings + raw.warnings), options)
+
+
+def layer_names(con: Connection, members: list[Path], options: ReadOptions) -> list[str]:
+    """The tables that hold data."""
+    with TemporaryDirectory(dir=sql.scratch_folder(con)) as folder:
+        layers = _all_layers(members, Path(folder), options)
+    return [layer.name for layer in data_layers([layer for layer in layers if layer.size])]
 
 
 def _all_layers(members: list[Path], folder: Path, options: ReadOptions) -> list[Layer]:

@@ -141,7 +141,8 @@ def _check_values(parsed: ProcessFile) -> None:
 
 
 def _check_targets(parsed: ProcessFile, process: Process) -> None:
-    for name in (*parsed.within, *parsed.same_as):
+    linked = (entry.link for entry in parsed.publish.values() if entry.link is not None)
+    for name in (*parsed.within, *parsed.same_as, *linked):
         check_name(name)
     if process.name in parsed.same_as:
         raise SiipipeError("`same_as` names this process itself. It links to other processes")

@@ -17,7 +17,7 @@ from siipipe.links.suggest.likely import suggest_links
 from siipipe.operations.links.suggest import with_links
 from siipipe.operations.setup.add import Draft, chosen_settings, draft_process, save_process
 from siipipe.operations.setup.preview import fetch_now
-from siipipe.readers.archive import unpack
+from siipipe.readers.archive import is_kml, unpack
 from siipipe.readers.contract import Reading, ReadOptions
 from siipipe.readers.reading import read_records
 from siipipe.readers.tabular import layer_names
@@ -61,6 +61,8 @@ def add_all_layers(family: Process, given: dict[str, Any]) -> dict[str, Draft]:
 
 def _readings(con: Connection, members: list[Path], options: ReadOptions) -> dict[str, Reading]:
     """A table with a header and no rows says nothing of its types and its key."""
+    if any(map(is_kml, members)):
+        raise SiipipeError("A KML source is one table. Leave --all-layers out.")
     readings = {}
     for layer in layer_names(con, members, options):
         try:

@@ -57,12 +57,16 @@ def with_links(text: str, links: list[Suggestion]) -> str:
         if one.field:
             published = document.setdefault("publish", tomlkit.table())
             title = find_label(one.field, published) or one.field
-            entry, before = tomlkit.inline_table(), published.get(title)
-            entry.update({"link": one.target} | ({"by": one.by} if one.by else {}))
-            if isinstance(before, dict) and "property" in before:
-                entry["property"] = before["property"]
-            published[title] = entry
+            published[title] = _entry(one, published.get(title))
         else:
             listed = document.get(one.kind, [])
             document[one.kind] = [*(listed if isinstance(listed, list) else [listed]), one.target]
     return tomlkit.dumps(document)
+
+
+def _entry(link: Suggestion, before: object) -> object:
+    """A field keeps a property that it has been given."""
+    kept = before.get("property") if isinstance(before, dict) else None
+    keys = {"link": link.target, "by": link.by, "property": kept}
+    parts = (f"{key} = {tomlkit.string(text).as_string()}" for key, text in keys.items() if text)
+    return tomlkit.value(f"{{ {', '.join(parts)} }}")

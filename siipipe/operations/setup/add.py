@@ -17,6 +17,7 @@ from siipipe.operations.setup.proposed import Proposed, property_prefix, propose
 from siipipe.workspace.layout import Process, check_name
 from siipipe.workspace.process_file import parse_process_file
 from siipipe.workspace.recipe import Recipe
+from siipipe.workspace.versions import Download
 
 NOT_SERVICES_MODEL = "schemaX.ttl"
 _PATH_KEYS = ("source", "model")
@@ -30,23 +31,29 @@ class Draft(msgspec.Struct, frozen=True):
 
 
 def add_process(process: Process, given: dict[str, Any]) -> Draft:
+    draft = draft_process(process, chosen_settings(process, given))
+    save_process(process, draft.text)
+    return draft
+
+
+def chosen_settings(process: Process, given: dict[str, Any]) -> dict[str, Any]:
     """Keys with no value are left out."""
     chosen = {key: value for key, value in given.items() if value not in (None, "", [])}
     chosen |= {"lon": ""} if given.get("lon") == "" else {}  # which asks for no positions
     chosen |= {key: [chosen[key]] for key in ("key", "ignore") if isinstance(chosen.get(key), str)}
     chosen |= {key: _path_setting(process, chosen[key]) for key in _PATH_KEYS if key in chosen}
-    draft = draft_process(process, chosen)
-    save_process(process, draft.text)
-    return draft
+    return chosen
 
 
-def draft_process(process: Process, given: dict[str, Any]) -> Draft:
+def draft_process(
+    process: Process, given: dict[str, Any], fetched: tuple[Path, Download] | None = None
+) -> Draft:
     """`given` has `source` and any other keys that the user has chosen."""
     check_new(process)
     settings = parse_process_file(tomlkit.dumps(given), process)
     recipe = todays_recipe(process, settings)
     with TemporaryDirectory() as folder:
-        path, download = fetch_now(process, settings, Path(folder))
+        path, download = fetched or fetch_now(process, settings, Path(folder))
         text = comment(", ".join(download.about[key] for key in _CREDITS if key in download.about))
         text += _text(given, propose_for(recipe, path, download), recipe)
         try:
