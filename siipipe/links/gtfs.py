@@ -10,6 +10,12 @@ import msgspec
 class FeedTable(msgspec.Struct, frozen=True):
     key: list[str] = []
     links: dict[str, str] = {}  # from a field to the table whose key it holds
+    kind: str | None = None
+    texts: list[str] = []
+
+    @property
+    def record_class(self) -> str:
+        return f"http://vocab.gtfs.org/terms#{self.kind}" if self.kind else "schema:Thing"
 
 
 def feed_tables(names: Collection[str]) -> dict[str, FeedTable]:

@@ -1,5 +1,6 @@
 """What suggestions are made from, and what they say."""
 
+from functools import cached_property
 from typing import Literal
 
 import msgspec
@@ -7,12 +8,17 @@ import msgspec
 from siipipe.table import Table
 
 
-class Dataset(msgspec.Struct, frozen=True):
+class Dataset(msgspec.Struct, frozen=True, dict=True):
     name: str
     # Has key, name, address, lon and lat (DOUBLE), wkt, and fields (a JSON object).
     records: Table
     labels: list[str]
     key: list[str]  # the labels, if it has a declared key
+    kind: str | None = None  # its class, if that says more than "a thing" or "a place"
+
+    @cached_property
+    def are_areas(self) -> bool:
+        return 2 * self.records.count("contains(wkt, 'POLYGON')") > self.records.count()
 
 
 class Suggestion(msgspec.Struct, frozen=True):

@@ -32,7 +32,7 @@ def _remembering_within() -> Within:
         if (pair := (source.name, target.name)) not in known:
             known[pair] = (
                 find_within(source.records, target.records)
-                if _are_areas(target)
+                if target.are_areas
                 else new_view(source.records.con, "SELECT '' AS key, '' AS target LIMIT 0")
             )
         return known[pair]
@@ -40,17 +40,13 @@ def _remembering_within() -> Within:
     return within
 
 
-def _are_areas(dataset: Dataset) -> bool:
-    return dataset.records.count("contains(wkt, 'POLYGON')") > _MOST * dataset.records.count()
-
-
 def _areas(datasets: list[Dataset], within: Within) -> list[Suggestion]:
     found = []
-    for target in filter(_are_areas, datasets):
+    for target in (one for one in datasets if one.are_areas):
         for source in datasets:
             placed = source.records.count("lon IS NOT NULL")
             # Areas are not within a list of as many areas: that is the same list.
-            if placed and not (_are_areas(source) and placed <= target.records.count()):
+            if placed and not (source.are_areas and placed <= target.records.count()):
                 held = _records_in(within(source, target))
                 if held >= _MOST * placed:
                     found.append(Suggestion(source.name, "within", target.name, held, placed))
@@ -68,7 +64,8 @@ def _same_places(datasets: list[Dataset], joined: set[frozenset[str]]) -> list[S
             (size, source.name) < (sizes[target.name], target.name)
             and beside.get(pair, -1) >= _SIDE_BY_SIDE * size
             and frozenset(pair) not in joined
-            and _are_areas(source) == _are_areas(target)
+            and source.are_areas == target.are_areas
+            and len({source.kind, target.kind} - {None}) < 2
         ):
             matched = _records_in(
                 match_places(source.records, target.records), "status = 'matched'"

@@ -40,11 +40,12 @@ class Overlap(msgspec.Struct, frozen=True):
 
     @property
     def names_target(self) -> bool:
-        """`id_nil` names `nil`, and `stop_id` names `trento_stops`."""
+        """`id_nil` names `nil`, and `stop_id` names `trento_stops`. `stop_level` does not."""
         if self.source is self.target:
             return bool(_words(self.field) & set(known_words().parent_words))
-        wanted = _words(self.target.name) - _words(self.source.name)
-        return any(_is_stem(own, word) for own in _subject(self.field) for word in wanted)
+        subject, wanted = _subject(self.field), _words(self.target.name) - _words(self.source.name)
+        is_about_it = len(subject) == 1 or subject != _words(self.field)
+        return is_about_it and any(_is_stem(own, word) for own in subject for word in wanted)
 
     @property
     def names_field(self) -> bool:
@@ -56,6 +57,12 @@ class Overlap(msgspec.Struct, frozen=True):
     def is_unmistakable(self) -> bool:
         is_whole_list = self.shortest >= 3 and self.share_of_target >= 0.9
         return self.are_codes and self.distinct >= 10 and (self.shortest >= 6 or is_whole_list)
+
+    @property
+    def is_the_same_list(self) -> bool:
+        """Two copies of a list have the same fields, and neither refers to the other."""
+        own, other = (set(map(squash, side.labels)) for side in (self.source, self.target))
+        return len(own & other) >= 0.7 * len(own | other)
 
     @property
     def is_one_to_one(self) -> bool:
@@ -90,28 +97,22 @@ def _merit(one: Overlap) -> tuple[object, ...]:
 
 
 def _is_likely(one: Overlap, within: Within) -> bool:
+    is_code = one.are_codes or one.target.key == [one.by]
     if one.source is one.target:
-        return one.names_target or (one.is_unmistakable and not one.is_one_to_one)
-    is_named = one.names_target and (one.are_codes or one.target.key == [one.by])
-    # Of two tables about the same things, the slighter one points to the fuller one.
-    if one.is_one_to_one and len(one.source.labels) >= len(one.target.labels) and not is_named:
-        return one.distinct >= 3 and _share_inside(one, within) >= _COVERED
-    if is_named:
-        return True
+        return one.names_target and is_code
+    if one.is_the_same_list and not one.names_target:
+        return False
     together = _share_together(one, within)
+    if together is not None and one.target.are_areas:
+        return together >= _COVERED and (one.distinct >= 3 or one.names_target)
+    if one.names_target and is_code:
+        return True
+    # Of two tables about the same things, the slighter one points to the fuller one.
+    if one.is_one_to_one and len(one.source.labels) >= len(one.target.labels):
+        return False
     if together is None:
         return one.names_field or one.is_unmistakable
-    is_code = one.are_codes or one.target.key == [one.by] or _share_inside(one, within) > 0
     return together >= _COVERED and one.distinct >= 3 and is_code
-
-
-def _share_inside(one: Overlap, within: Within) -> float:
-    """Of the linked records, the share that are points in their target's area."""
-    inside = within(one.source, one.target)
-    if not inside.count() or one.source.records.count("wkt IS NOT NULL"):
-        return 0
-    both = new_view(inside.con, f"FROM {_links(one)} SEMI JOIN {inside} USING (key, target)")
-    return both.count() / one.linked
 
 
 def _share_together(one: Overlap, within: Within) -> float | None:

@@ -15,7 +15,13 @@ from siipipe.links.readings import records_of
 from siipipe.links.suggest.dataset import Dataset, Suggestion
 from siipipe.links.suggest.likely import suggest_links
 from siipipe.operations.links.suggest import with_links
-from siipipe.operations.setup.add import Draft, chosen_settings, draft_process, save_process
+from siipipe.operations.setup.add import (
+    NOT_SERVICES_MODEL,
+    Draft,
+    chosen_settings,
+    draft_process,
+    save_process,
+)
 from siipipe.operations.setup.preview import fetch_now
 from siipipe.readers.archive import is_kml, unpack
 from siipipe.readers.contract import Reading, ReadOptions
@@ -26,6 +32,7 @@ from siipipe.sql import Connection
 from siipipe.table import new_table
 from siipipe.workspace.layout import Process, check_name
 from siipipe.workspace.process_file import parse_process_file
+from siipipe.workspace.versions import Download
 
 
 def add_all_layers(family: Process, given: dict[str, Any]) -> dict[str, Draft]:
@@ -45,11 +52,8 @@ def add_all_layers(family: Process, given: dict[str, Any]) -> dict[str, Draft]:
         drafts, datasets = {}, {}
         for layer, reading in readings.items():
             process = family.workspace.process(f"{family.name}_{stems[layer]}")
-            key = [
-                one for one in feed.get(stems[layer], FeedTable()).key if _is_filled(reading, one)
-            ]
-            own = given | {"layer": layer} | ({"key": key} if key else {})
-            drafts[process.name] = draft = draft_process(process, own, download)
+            table = feed.get(stems[layer], FeedTable()) if feed else None
+            drafts[process.name] = draft = _draft(process, given, download, layer, reading, table)
             datasets[stems[layer]] = _dataset(process, draft, reading)
         links = _links(datasets, feed)
     for name, draft in drafts.items():
@@ -57,6 +61,31 @@ def add_all_layers(family: Process, given: dict[str, Any]) -> dict[str, Draft]:
         drafts[name] = replace(draft, text=text)
         save_process(family.workspace.process(name), text)
     return drafts
+
+
+def _draft(
+    process: Process,
+    given: dict[str, Any],
+    fetched: tuple[Path, Download],
+    layer: str,
+    reading: Reading,
+    table: FeedTable | None,
+) -> Draft:
+    """What a table holds is told from its own name, and not from the whole source's."""
+    about = {key: text for key, text in fetched[1].about.items() if key != "title"}
+    fetched = fetched[0], replace(fetched[1], published_name=layer, about=about)
+    key = [label for label in table.key if _is_filled(reading, label)] if table else []
+    own = given | {"layer": layer} | ({"key": key} if key else {})
+    if table is None or key == ["stop_id"]:
+        return draft_process(process, own, fetched)
+    # Of a feed's tables, only the stops are services.
+    own |= {"class": table.record_class, "model": NOT_SERVICES_MODEL}
+    draft = draft_process(process, own, fetched)
+    document = tomlkit.parse(draft.text)
+    document.pop("category", None)
+    published = document.get("publish", {})
+    published.update({label: "text" for label in table.texts if label in published})
+    return replace(draft, text=tomlkit.dumps(document))
 
 
 def _readings(con: Connection, members: list[Path], options: ReadOptions) -> dict[str, Reading]:

@@ -5,8 +5,10 @@ import tomlkit
 from siipipe import files, sql
 from siipipe.build.links import linkable_records
 from siipipe.build.live import Live
+from siipipe.build.published import class_iri
 from siipipe.links.suggest.dataset import Dataset, Suggestion
 from siipipe.links.suggest.likely import suggest_links
+from siipipe.prefixes import expand
 from siipipe.records.labels import find_label
 from siipipe.sql import Connection
 from siipipe.table import new_table
@@ -30,7 +32,9 @@ def suggest(workspace: WorkspaceFolder, *, write: bool) -> list[Suggestion]:
 def _dataset(con: Connection, live: Live) -> Dataset:
     records = new_table(con, f"SELECT * EXCLUDE (iri) FROM {linkable_records(con, live)}")
     key = [find_label(label, live.labels) or label for label in live.recipe.settings.key]
-    return Dataset(live.process.name, records, live.version.manifest.labels, key)
+    kind = class_iri(live.recipe)
+    kind = None if kind in map(expand, ("schema:Thing", "schema:Place")) else kind
+    return Dataset(live.process.name, records, live.version.manifest.labels, key, kind)
 
 
 def _is_there(one: Suggestion, settings: dict[str, ProcessFile]) -> bool:

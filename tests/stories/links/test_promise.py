@@ -11,7 +11,10 @@ from tests.stories.links.town import districts, links, publish, shops
 
 SETTINGS = {
     "districts": "",
-    "shops": 'within = ["districts"]\nsame_as = ["guide"]\n[publish]\nZONA = { link = "districts" }',
+    "shops": """within = ["districts"]
+        same_as = ["guide"]
+        [publish]
+        ZONA = { link = "districts" }""",
     "guide": 'same_as = ["shops"]',
 }
 # Before the registration, the patch, the summary, the file and the feed of the links.
