@@ -8,7 +8,11 @@ from benchmarks.measuring import Cost, measure
 
 BASE = "http://www.disit.org/km4city/resource/"
 _ENVIRONMENTS = Path(__file__).parents[1] / ".bench"
-_PACKAGES = {"morph": ["morph-kgc==2.10.0", "lxml"], "maplib": ["maplib==0.20.26"], "splink": ["splink==5.0.0", "pyarrow"],}
+_PACKAGES = {
+    "morph": ["morph-kgc==2.10.0", "lxml"],
+    "maplib": ["maplib==0.20.26"],
+    "splink": ["splink==5.0.0", "pyarrow"],
+}
 _FIELDS = ["ID", "QUARTIERE", "INDIRIZZO", "TELEFONO", "TIPO", "STATO"]
 
 # The labels and values of a description, in turn, in the way that suits each layout.

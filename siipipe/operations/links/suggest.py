@@ -33,7 +33,7 @@ def _dataset(con: Connection, live: Live) -> Dataset:
     records = new_table(con, f"SELECT * EXCLUDE (iri) FROM {linkable_records(con, live)}")
     key = [find_label(label, live.labels) or label for label in live.recipe.settings.key]
     kind = class_iri(live.recipe)
-    kind = None if kind in map(expand, ("schema:Thing", "schema:Place")) else kind
+    kind = None if kind in (expand("schema:Thing"), expand("schema:Place")) else kind
     return Dataset(live.process.name, records, live.version.manifest.labels, key, kind)
 
 

@@ -71,7 +71,7 @@ def test_near_lists_live_records_and_shapes_nearest_first(city):
     run(city, "districts", districts())
     run(city, "shops", shops())
     nearest = [("shops/S1", "Forno Aurora", 8), ("shops/S2", "Forno Bellini", 72)]
-    assert near() == [("districts/west", None, 0), *nearest]
+    assert near() == [("districts/west", "Quartiere", 0), *nearest]
     city.ok("remove", "districts")
     run(city, "shops", shops()[1:])
     assert near() == nearest[1:]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.city import BASE
+from tests.city import BASE, City
 from tests.stories.links.town import districts, in_districts, links, publish, run, shops
 
 WITHIN = 'within = ["districts"]'
@@ -13,11 +13,17 @@ AT_FIRST = in_districts([1, 2, 3, 4], [5, 6, 7, 8])
 REDRAWN = in_districts([1, 2], [3, 4, 5, 6, 7, 8])
 
 
-@pytest.fixture
-def town(city):
+@pytest.fixture(scope="module")
+def first_town(tmp_path_factory):
+    city = City(tmp_path_factory.mktemp("town"))
     run(city, "districts", districts())
     run(city, "shops", shops(), WITHIN)
-    return city
+    return city.root
+
+
+@pytest.fixture
+def town(first_town, tmp_path):
+    return City(shutil.copytree(first_town, tmp_path / "town"))
 
 
 def link_folders(city):

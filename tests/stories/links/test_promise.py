@@ -32,7 +32,8 @@ class Story:
             self.files[name] = districts(self.chance.uniform(11.2, 11.208), keys)
             return
         rows = self.chance.sample(shops(name[0].upper(), self.chance.random() / 5000), 6)
-        rows[0]["NOME"], rows[1]["lon"], rows[2]["ZONA"] = "Zeta", "11.25", "north"
+        rows[0]["NOME"] += " Lounge"
+        rows[1]["lat"], rows[2]["ZONA"] = "43.704", "north"
         self.files[name] = rows
 
     def publish(self, city):
