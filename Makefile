@@ -3,7 +3,7 @@ BIN := .venv/bin
 PROCESS := Colonnine_per_la_ricarica_dei_veicoli_elettrici_kmz
 READY := .venv/ready
 
-.PHONY: run test lint install services services-stop test-services test-browser bench
+.PHONY: run test lint install services services-stop test-services test-browser test-clients bench
 
 run: $(READY)
 	$(BIN)/luigi --module siipipe LoadTriples --process $(PROCESS)
@@ -31,6 +31,9 @@ test-services: $(READY)
 
 test-browser: $(READY)
 	$(BIN)/pytest -m browser
+
+test-clients: $(READY)
+	$(BIN)/pytest -m clients
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.pipeline

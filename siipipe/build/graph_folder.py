@@ -9,7 +9,7 @@ from siipipe.build.street_graph import write_streets
 from siipipe.build.triples import map_staged, map_version, process_model
 from siipipe.errors import SiipipeError
 from siipipe.graphs import patch
-from siipipe.graphs.whole import stamp, whole_graph
+from siipipe.graphs.whole import stamp, whole_graph, write_next_patch
 from siipipe.mapping.engine import GraphReport
 from siipipe.records.stored import changes_sql, latest_sql
 from siipipe.sql import Connection, scratch_folder
@@ -39,7 +39,6 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
         delta = _difference(staged.con, history, recipe, draft, report.may_share)
     else:
         delta = patch.Delta(draft.turtle, draft.turtle, 0, report.triples)
-    headers = patch.headers(recipe.graph, version.name, previous)
     manifest = GraphManifest(
         previous=previous.name if previous else None,
         graph=recipe.graph,
@@ -48,7 +47,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
         may_share=report.may_share,
         added=delta.added_count,
         removed=delta.removed_count,
-        digest=patch.write_patch(delta, headers, draft.patch),
+        digest=write_next_patch(history, draft, version.name, recipe.graph, delta),
         # Dated back, so that even an edit within this second shows.
         stamp=stamp(draft.turtle, int(time.time()) - 2),
         warnings=report.warnings,

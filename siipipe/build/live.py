@@ -40,9 +40,9 @@ class Live(msgspec.Struct, frozen=True, dict=True):
     def labels(self) -> list[str]:
         return self.version.manifest.all_labels
 
-    def records(self, con: Connection) -> Table:
+    def records(self, con: Connection, more: dict[str, str] | None = None) -> Table:
         """A view of key, iri (in angle brackets), name, address, lon and lat (DOUBLE), wkt,
-        fields (a JSON object) and position_origin."""
+        fields (a JSON object) and position_origin. `more` adds columns made from a staged row."""
         from siipipe.build.staging import iri_name_sql
 
         live = History.of(self.process).until(self.graph.name).live_sql()
@@ -51,12 +51,14 @@ class Live(msgspec.Struct, frozen=True, dict=True):
         if iri := self.recipe.settings.iri:
             rows = f"SELECT * REPLACE ({iri_name_sql(iri, self.labels)} AS FinalKey) FROM ({rows})"
         staged = new_view(con, rows)
+        added = "".join(f", {value} AS {name}" for name, value in (more or {}).items())
         return new_view(
             con,
             f"""FROM (
                 SELECT siipipe_key AS key, {self._iri_sql(staged)} AS iri, name,
                     fullAddress AS address, lon::DOUBLE AS lon, lat::DOUBLE AS lat,
                     geometryWkt AS wkt, siipipe_fields AS fields, positionOrigin AS position_origin
+                    {added}
                 FROM {staged})""",
         )
 

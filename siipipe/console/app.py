@@ -29,7 +29,7 @@ from siipipe.console.pages import (
     streets,
     versions,
 )
-from siipipe.console.public import catalog, feed, resource
+from siipipe.console.public import catalog, feed, ldes, ogc, resource
 from siipipe.console.query_turns import Turns
 from siipipe.errors import SiipipeError
 from siipipe.library import Workspace
@@ -49,7 +49,7 @@ _OPERATORS_PARTS = (
     downloads,
     metrics,
 )
-_PUBLIC_PARTS = (catalog, feed, resource, sparql)
+_PUBLIC_PARTS = (catalog, feed, ldes, ogc, resource, sparql)
 
 
 def create_app(city: Workspace, host: str = "127.0.0.1", *, public: bool = False) -> Flask:

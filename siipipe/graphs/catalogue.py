@@ -69,7 +69,7 @@ class Dataset(msgspec.Struct, frozen=True):
 
 def dataset_triples(dataset: Dataset) -> Triples:
     listing, version = dataset.listing, f"{dataset.iri}/{dataset.graph.name}"
-    publisher = listing.publisher and agent(dataset.process.workspace, listing.publisher)
+    publisher = listing.publisher and _agent(dataset.process.workspace, listing.publisher)
     rights = {True: "PUBLIC", False: "NON_PUBLIC", None: ""}[listing.is_public]
     access = NamedNode(_ACCESS_RIGHTS + rights) if rights else None
     yield from described(
@@ -151,7 +151,7 @@ def described(
             yield Triple(subject, named(name), term)
 
 
-def agent(workspace: WorkspaceFolder, name: str) -> NamedNode:
+def _agent(workspace: WorkspaceFolder, name: str) -> NamedNode:
     """Datasets with one publisher share its IRI."""
     catalogue = workspace.settings.absolute(workspace.settings.metadata_graph)
     return NamedNode(f"{catalogue}/publisher/{hashlib.sha256(name.encode()).hexdigest()[:16]}")

@@ -5,7 +5,7 @@ import os
 import msgspec
 
 from siipipe import files
-from siipipe.workspace.layout import STORED_FORMAT, Process
+from siipipe.workspace.layout import GRAPH_FORMAT, Process
 from siipipe.workspace.versions import GraphFolder
 
 
@@ -18,7 +18,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Index(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = STORED_FORMAT
+    format: int = GRAPH_FORMAT
     process: str
     graph: str | None
     patches: list[Entry]

@@ -11,7 +11,7 @@ from siipipe.graphs import patch
 from siipipe.graphs.feed import live_graph, write_feed
 from siipipe.graphs.process import build_graph, write_current
 from siipipe.graphs.sync import Written, drop_graphs, sync
-from siipipe.graphs.whole import stamp, whole_graph
+from siipipe.graphs.whole import stamp, whole_graph, write_next_patch
 from siipipe.stores.opening import open_triples
 from siipipe.table import Table
 from siipipe.workspace.history import History
@@ -46,7 +46,7 @@ def commit_links(links: Links, lines: Table, scratch: Path) -> str | None:
         may_share=False,
         added=delta.added_count,
         removed=delta.removed_count,
-        digest=patch.write_patch(delta, patch.headers(graph, draft.name, previous), draft.patch),
+        digest=write_next_patch(history, draft, draft.name, graph, delta),
         stamp=stamp(draft.turtle, int(time.time()) - 2),
     )
     files.write_json(draft.manifest_file, manifest)

@@ -90,14 +90,22 @@ def net_change(con: Connection, patches: Sequence[Path], folder: Path | None = N
 
     The delta's files go into `folder`, or else last as long as the connection.
     """
-    net = new_table(
-        con,
-        f"""SELECT line[3:] AS line, sum(if(starts_with(line, 'A '), 1, -1)) AS times
-        FROM ({lines_sql(patches)}) WHERE starts_with(line, 'A ') OR starts_with(line, 'D ')
-        GROUP BY 1 HAVING times <> 0""",
-    )
+    net = new_table(con, changes_sql(patches))
     lines = f"SELECT line FROM {net} WHERE times"
     return _delta(con, f"{lines} < 0", f"{lines} > 0", folder)
+
+
+def changes_sql(patches: Sequence[Path], condition: str = "true") -> str:
+    """Each triple that the patches add or remove on balance: its `line`, and `times`, 1 or -1.
+
+    `condition` chooses among the patches' own lines. A line with fewer spaces than a quad's is a
+    triple, as the first patches had. So is one that ends in a literal.
+    """
+    triple = """if(line LIKE '% % % % % %', regexp_replace(line, ' <[^ "]*> \\.$', ' .'), line)"""
+    return f"""SELECT ({triple})[3:] AS line, sum(if(starts_with(line, 'A '), 1, -1)) AS times
+        FROM ({lines_sql(patches)})
+        WHERE (starts_with(line, 'A ') OR starts_with(line, 'D ')) AND {condition}
+        GROUP BY 1 HAVING times <> 0"""
 
 
 def _delta(con: Connection, removed: str, added: str, parent: Path | None = None) -> Delta:
@@ -114,13 +122,17 @@ def headers(graph: str, version: str, previous: GraphFolder | None) -> dict[str,
     return named
 
 
-def write_patch(delta: Delta, headers: dict[str, str], out: Path) -> str:
-    """Gives the patch's SHA-256. Header values are RDF terms."""
+def write_patch(delta: Delta, headers: dict[str, str], out: Path, old_graph: str) -> str:
+    """Gives the patch's SHA-256. Header values are RDF terms.
+
+    Triples go to the graph that the headers name. They leave `old_graph`, a term too, which is
+    empty for the default graph.
+    """
     opening = "".join(f"H {name} {value} .\n" for name, value in headers.items()) + "TX .\n"
     sections = (
         [opening.encode()],
-        _marked(delta.removed, b"D ") if delta.removed_count else [],
-        _marked(delta.added, b"A "),
+        _marked(delta.removed, b"D ", old_graph) if delta.removed_count else [],
+        _marked(delta.added, b"A ", headers["graph"]),
         [b"TC .\n"],
     )
     digest = hashlib.sha256()
@@ -132,7 +144,8 @@ def write_patch(delta: Delta, headers: dict[str, str], out: Path) -> str:
     return digest.hexdigest()
 
 
-def _marked(path: Path, mark: bytes) -> Iterator[bytes]:
+def _marked(path: Path, mark: bytes, graph: str) -> Iterator[bytes]:
+    end = f" {graph} .\n".encode() if graph else b" .\n"
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES) + file.readline():
-            yield mark + block[:-1].replace(b"\n", b"\n" + mark) + b"\n"
+            yield mark + block.removesuffix(b" .\n").replace(b" .\n", end + mark) + end

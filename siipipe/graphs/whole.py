@@ -6,7 +6,7 @@ from pathlib import Path
 
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
-from siipipe.graphs.patch import net_change
+from siipipe.graphs.patch import Delta, headers, net_change, write_patch
 from siipipe.workspace.history import History
 from siipipe.workspace.versions import GraphFolder
 
@@ -45,3 +45,21 @@ def whole_graph(history: History, graph: GraphFolder) -> Path:
             shutil.move(net_change(con, patches_up_to(history, graph)).added, partial)
             stamp(partial, graph.manifest.stamp[1])
     return graph.turtle
+
+
+def write_next_patch(
+    history: History, draft: GraphFolder, version: str, graph: str, delta: Delta
+) -> str:
+    """Write the patch that follows the history's last one, and give its SHA-256.
+
+    Followers have the triples in the graph that the last patch named or, if it had no quads, in
+    their default graph. If that is not `graph`, this patch moves them all.
+    """
+    previous = history.graphs[-1] if history.graphs else None
+    old_graph = f"<{graph}>"
+    if previous and not (previous.manifest.has_quads and previous.manifest.graph == graph):
+        old_graph = f"<{previous.manifest.graph}>" if previous.manifest.has_quads else ""
+        before = previous.manifest.triples
+        after = before + delta.added_count - delta.removed_count
+        delta = Delta(whole_graph(history, previous), draft.turtle, before, after)
+    return write_patch(delta, headers(graph, version, previous), draft.patch, old_graph)

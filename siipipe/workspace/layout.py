@@ -15,6 +15,8 @@ from siipipe.workspace.settings import Settings, read_settings
 
 # Of the dated folders and of data/state.
 STORED_FORMAT = 1
+# Of graph.json, its patch and the feed. At format 1, a patch had triples and not quads.
+GRAPH_FORMAT = 2
 MAX_NAME_BYTES = 200
 STREETS_NAME = "Strade"
 LINKS_SUFFIX = ".links"  # no process has a dot in its name
@@ -193,6 +195,6 @@ def check_name(name: str) -> None:
         raise SiipipeError(f"`{name}` is the name of the streets graph. Choose another.")
 
 
-def check_format(stored: int, path: Path) -> None:
-    if stored > STORED_FORMAT:
+def check_format(stored: int, path: Path, known: int = STORED_FORMAT) -> None:
+    if stored > known:
         raise SiipipeError(f"{path} was written by a newer siipipe (format {stored}). Upgrade.")

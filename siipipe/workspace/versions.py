@@ -11,7 +11,7 @@ from siipipe import files
 from siipipe.records.changes import Counts
 from siipipe.records.guard.outline import Outline
 from siipipe.records.problems import Problem
-from siipipe.workspace.layout import STORED_FORMAT, check_format
+from siipipe.workspace.layout import GRAPH_FORMAT, STORED_FORMAT, check_format
 
 _NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}\.\d{3}")
 
@@ -68,7 +68,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     """graph.json"""
 
-    format: int = STORED_FORMAT
+    format: int = GRAPH_FORMAT
     previous: str | None  # the version that the patch applies to
     graph: str
     time: str
@@ -79,6 +79,10 @@ class GraphManifest(msgspec.Struct, frozen=True, kw_only=True):
     digest: str  # SHA-256 of the patch, which names the digest of the one before
     stamp: tuple[int, int]  # the Turtle file's size and time, to notice an edit
     warnings: list[str] = []  # of the model, about values that it left out
+
+    @property
+    def has_quads(self) -> bool:
+        return self.format > 1
 
 
 class Version(msgspec.Struct, frozen=True, dict=True):
@@ -150,7 +154,7 @@ class GraphFolder(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def manifest(self) -> GraphManifest:
         manifest = files.read_json(self.manifest_file, GraphManifest)
-        check_format(manifest.format, self.manifest_file)
+        check_format(manifest.format, self.manifest_file, GRAPH_FORMAT)
         return manifest
 
 

@@ -1,13 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import quote
 
 import pyoxigraph
 import pytest
+from werkzeug.exceptions import ServiceUnavailable
 
 from siipipe.console.pages import sparql
+from siipipe.console.query_turns import Turns
 from siipipe.console.query_worker import check_is_local
 from siipipe.errors import SiipipeError
-from tests.city import City, places, table
+from tests.city import BASE, City, places, table
 from tests.console.visitor import Visitor, wait_until
 from tests.loopback import serve
 
@@ -67,6 +70,53 @@ def test_the_page_shows_every_kind_of_answer(loaded, query, shown):
 def test_a_slip_in_a_query_is_placed(query, said):
     with pytest.raises(SiipipeError, match=said):
         check_is_local(query)
+
+
+def count(client, pattern="?s ?p ?o", before="", **graphs):
+    asked = {"query": f"SELECT (COUNT(*) AS ?n) {before} {{ {pattern} }}", "format": "csv"}
+    asked |= {f"{kind}-graph-uri": graphs[kind] for kind in graphs}
+    return int(client.get("/sparql", query_string=asked).text.split()[1])
+
+
+def test_the_protocols_graphs_take_the_place_of_the_querys(loaded):
+    client, own, other = Visitor(loaded).client, f"{BASE}Servizi/p", f"{BASE}Metadati"
+    assert count(client, before=f"FROM <{other}>", default=own) == len(loaded.current())
+    assert count(client, "GRAPH ?g { ?s ?p ?o }", named=own) == len(loaded.current())
+    assert count(client, named=own) == 0
+    assert count(client, "GRAPH ?g {}") == 2
+    assert client.get("/sparql?query=ASK{}&default-graph-uri=a b").status_code == 400
+
+
+def test_javas_default_accept_gets_results(loaded):
+    java = {"Accept": "text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2"}
+    assert Visitor(loaded).client.get("/sparql?query=ASK{}", headers=java).json["boolean"]
+
+
+def test_units_need_no_prefix(loaded):
+    point = '"POINT(11 {})"^^gis:wktLiteral'.format
+    query = f"ASK {{ FILTER(geof:distance({point(43)}, {point(44)}, uom:metre) > 100000) }}"
+    assert loaded.ok("query", query).out.strip() == "true"
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_a_stores_failure_is_not_the_clients_fault(city, portal, public):
+    portal.publish("/ds", "broken", status=500)
+    city.configure(triples=f"fuseki+{portal.url('/ds')}")
+    client = Visitor(city, public=public).client
+    for address in ("/sparql?query=ASK{}", "/resource/p/1"):
+        answer = client.get(address)
+        assert (answer.status_code, portal.url() in answer.text) == (503, not public)
+
+
+def test_slow_queries_leave_turns_for_quick_ones():
+    turns = Turns()
+    with ExitStack() as running:
+        for _ in range(3):
+            running.enter_context(turns.taken())()
+        with pytest.raises(ServiceUnavailable), turns.taken() as go_slow:
+            go_slow()
+        for _ in range(4):
+            running.enter_context(turns.taken())
 
 
 def test_nothing_is_written_and_no_service_is_called(loaded):

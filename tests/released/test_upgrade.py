@@ -5,10 +5,12 @@ graph may grow, so they are not compared. All data here is invented.
 """
 
 import json
+import re
 
 import pytest
 
 from tests.city import BASE, City, kml, kmz, places, table, triples
+from tests.follower import followed
 from tests.released.release import ExistingCity, install_release, released_city
 from tests.services.fixtures import TRIPLE_SERVERS, server_settings
 
@@ -72,8 +74,13 @@ def build_workspace(city: City) -> None:
     city.fails("run", "shrunk")
 
 
+def without_ids(kml_text: str) -> str:
+    """The release wrote ids that XML does not allow."""
+    return re.sub(r'<Placemark id="[^"]*"', "<Placemark", kml_text)
+
+
 def exports(city: City, process: str, count: int) -> list[dict]:
-    readers = {"turtle": triples, "csv": str, "geojson": json.loads, "kml": str}
+    readers = {"turtle": triples, "csv": str, "geojson": json.loads, "kml": without_ids}
     return [
         {
             form: read(city.ok("export", process, "--as-of", number, "--format", form).out)
@@ -138,6 +145,8 @@ def check_upgrade(root, installed, **stores) -> None:
     assert city.values(NAME, "shrunk").keys() == {"A1", "A2", "A3", "A4"}
 
     check_it_goes_on(city, released)
+    # The release's patches had no graph. The first one since then moves the triples to theirs.
+    assert followed(city, "musei") == {f"{BASE}Servizi/musei": city.current("musei")}
     city.ok("verify")
     graphs = live_graphs(city)
     city.ok("reload")

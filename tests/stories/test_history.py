@@ -10,6 +10,7 @@ import pyoxigraph
 import pytest
 
 from tests.city import BASE, City, kml, kmz, places, table, triples
+from tests.follower import followed
 
 
 @pytest.fixture
@@ -81,14 +82,24 @@ def test_csv_cells_cannot_become_formulas(city):
 
 
 def test_the_published_patches_give_the_graph(city, three_versions):
-    index, lines = city.root / "data/Triple/feed/p.json", set()
-    for entry in json.loads(index.read_text())["patches"]:
-        for line in (index.parent / entry["patch"]).read_text().splitlines():
-            if line.startswith("A "):
-                lines.add(line[2:])
-            elif line.startswith("D "):
-                lines.remove(line[2:])
-    assert triples("\n".join(lines)) == city.graph()
+    assert followed(city) == {f"{BASE}Servizi/p": city.graph()}
+
+
+def test_followers_move_with_a_renamed_graph(city, three_versions):
+    graph = city.graph()
+    file = city.root / "data/processes/p.toml"
+    file.write_text('graph = "Other"\n' + file.read_text())
+    city.run()
+    assert followed(city) == {f"{BASE}Other": graph}
+    city.ok("verify")
+
+
+def test_no_text_is_taken_for_a_graphs_name(city):
+    city.define('key = "ID"')
+    for ending in (f" <{BASE}Servizi/p> .", " <a", " ."):
+        city.run(table([places(1)[0] | {"NOME": f"Bar a b c{ending}"}]))
+    assert followed(city) == {f"{BASE}Servizi/p": city.graph()} and city.graph() == city.current()
+    city.ok("verify")
 
 
 def test_the_catalogue_describes_the_loaded_version(city, three_versions):

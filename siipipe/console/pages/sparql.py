@@ -28,6 +28,8 @@ from siipipe.stores.protocols import Graphs
 MAX_ANSWER_MB = 500
 MAX_PAGE_ROWS = 500
 _MAX_PAGE_BYTES = 1_000_000
+# What a form, and rdflib's Dataset, send when they mean the endpoint's own default graph.
+_NO_GRAPH = ("", "urn:x-rdflib:default")
 _TABLE_TYPES = {
     "json": "application/sparql-results+json",
     "xml": "application/sparql-results+xml",
@@ -118,7 +120,7 @@ def _table(query: str) -> dict[str, Any]:
 
 def _asked_graphs() -> Graphs | None:
     default, named = (
-        [iri for iri in request.values.getlist(f"{kind}-graph-uri") if iri]
+        [iri for iri in request.values.getlist(f"{kind}-graph-uri") if iri not in _NO_GRAPH]
         for kind in ("default", "named")
     )
     if not all(map(is_iri, default + named)):

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from siipipe.console.context import console, whole_address
 from siipipe.console.negotiation import HTML, RDF_TYPES, chosen_type, rdf_response
+from siipipe.console.public.ogc import CORE, GEOJSON
 from siipipe.operations.publishing.catalog import Offer, catalog_triples, live_datasets
 
 pages = Blueprint("catalog", __name__)
@@ -24,6 +25,16 @@ def catalog() -> ResponseReturnValue:
 def _offers(name: str) -> list[Offer]:
     return [
         Offer("Turtle", whole_address("feed.graph", name=name), "text/turtle", "RDF_TURTLE"),
+        Offer(
+            "OGC API Features", whole_address("ogc.collection", name=name), GEOJSON, "GEOJSON", CORE
+        ),
+        Offer(
+            "LDES",
+            whole_address("ldes.stream", name=name),
+            "text/turtle",
+            "RDF_TURTLE",
+            "https://w3id.org/ldes/specification",
+        ),
         Offer(
             "SPARQL",
             whole_address("sparql.sparql"),

@@ -13,12 +13,12 @@ pages = Blueprint("feed", __name__)
 
 @pages.get("/feed/<name>.json")
 def index(name: str) -> Response:
-    return send_file(_with_feed(name).feed)
+    return send_file(with_feed(name).feed)
 
 
 @pages.get("/feed/<name>.ttl")
 def graph(name: str) -> Response:
-    process = _with_feed(name)
+    process = with_feed(name)
     if not process.current.exists():
         abort(404, f"{name} has no triples now.")
     return send_file(process.current, "text/turtle")
@@ -26,7 +26,7 @@ def graph(name: str) -> Response:
 
 @pages.get("/Servizi/<name>/<version>/changes.rdfp")
 def patch(name: str, version: str) -> Response:
-    listed = {one.name: one for one in published_graphs(_with_feed(name))}
+    listed = {one.name: one for one in published_graphs(with_feed(name))}
     if version not in listed:
         abort(404, f"The feed of {name} has no such patch.")
     return send_file(listed[version].patch, "application/rdf-patch")
@@ -37,7 +37,7 @@ def links_patch(name: str, version: str) -> Response:
     return patch(name + LINKS_SUFFIX, version)
 
 
-def _with_feed(name: str) -> Process:
+def with_feed(name: str) -> Process:
     """A process, or its links. A removed one keeps its feed, which tells followers so."""
     workspace = console().city.folder
     source = Process(workspace, name.removesuffix(LINKS_SUFFIX))

@@ -7,7 +7,6 @@ from pyoxigraph import NamedNode, Triple
 from siipipe.graphs.catalogue import (
     Dataset,
     Triples,
-    agent,
     dataset_triples,
     described,
     moment,
@@ -40,6 +39,7 @@ def catalog_triples(
     """`home` is the catalogue's own address."""
     catalog, settings = NamedNode(home), workspace.settings
     name = settings.catalog_publisher or _only_publisher(datasets) or home.split("/")[2]
+    publisher = NamedNode(f"{home}#publisher")
     newest = max((dataset.time for dataset in datasets), default=None)
     triples = [
         *described(
@@ -48,11 +48,11 @@ def catalog_triples(
             {
                 "dcterms:title": settings.catalog_title,
                 "dcterms:description": f"The datasets of the knowledge graph of {name}.",
-                "dcterms:publisher": agent(workspace, name),
+                "dcterms:publisher": publisher,
                 "dcterms:modified": moment(newest) if newest else None,
             },
         ),
-        *described(agent(workspace, name), "foaf:Agent", {"foaf:name": name}),
+        *described(publisher, "foaf:Agent", {"foaf:name": name}),
     ]
     for dataset in datasets:
         triples.append(Triple(catalog, named("dcat:dataset"), NamedNode(dataset.iri)))

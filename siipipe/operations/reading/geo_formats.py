@@ -12,11 +12,11 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def geometry_of(record: Record) -> dict[str, Any] | None:
-    """In GeoJSON's shape."""
+    """In GeoJSON's shape. Both formats want outer rings anticlockwise, and holes clockwise."""
     if record["wkt"]:
         import shapely
 
-        return dict(shapely.from_wkt(record["wkt"]).__geo_interface__)
+        return dict(shapely.orient_polygons(shapely.from_wkt(record["wkt"])).__geo_interface__)
     if record["lon"] is None:
         return None
     return {"type": "Point", "coordinates": (record["lon"], record["lat"])}
@@ -49,9 +49,17 @@ def _placemark(record: Record) -> str:
     )
     geometry = geometry_of(record)
     return (
-        f"<Placemark id={quoteattr(record['key'])}>{f'<name>{escape(name)}</name>' if name else ''}"
+        f'<Placemark id="{_xml_id(record["key"])}">'
+        f"{f'<name>{escape(name)}</name>' if name else ''}"
         f"<ExtendedData>{data}</ExtendedData>{_kml(geometry) if geometry else ''}</Placemark>\n"
     )
+
+
+def _xml_id(key: str) -> str:
+    """A key that XML does not take for a name gets a `_` before it, and `.20.` for a space."""
+    if re.fullmatch(r"[A-Za-z][\w.-]*", key, re.ASCII):
+        return key
+    return "_" + re.sub(r"[^\w-]", lambda odd: f".{ord(odd[0]):X}.", key, flags=re.ASCII)
 
 
 def _kml(geometry: dict[str, Any]) -> str:
