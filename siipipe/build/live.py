@@ -7,9 +7,7 @@ from functools import cached_property
 import msgspec
 
 from siipipe.graphs.feed import live_graph
-from siipipe.records.flat import EDITED_FIELDS, field_columns, flat_sql
-from siipipe.records.labels import find_label
-from siipipe.records.templates import template_fields
+from siipipe.records.flat import EDITED_FIELDS, flat_sql
 from siipipe.sql import Connection
 from siipipe.table import Table, new_view
 from siipipe.workspace.history import History
@@ -43,37 +41,17 @@ class Live(msgspec.Struct, frozen=True, dict=True):
     def records(self, con: Connection, more: dict[str, str] | None = None) -> Table:
         """A view of key, iri (in angle brackets), name, address, lon and lat (DOUBLE), wkt,
         fields (a JSON object) and position_origin. `more` adds columns made from a staged row."""
-        from siipipe.build.staging import iri_name_sql
+        from siipipe.build.record_iris import named_rows
 
         live = History.of(self.process).until(self.graph.name).live_sql()
         extra = {"siipipe_key": "key", "siipipe_fields": EDITED_FIELDS}
         rows = flat_sql(f"({live})", self.labels, extra)
-        if iri := self.recipe.settings.iri:
-            rows = f"SELECT * REPLACE ({iri_name_sql(iri, self.labels)} AS FinalKey) FROM ({rows})"
-        staged = new_view(con, rows)
         added = "".join(f", {value} AS {name}" for name, value in (more or {}).items())
         return new_view(
             con,
-            f"""FROM (
-                SELECT siipipe_key AS key, {self._iri_sql(staged)} AS iri, name,
-                    fullAddress AS address, lon::DOUBLE AS lon, lat::DOUBLE AS lat,
-                    geometryWkt AS wkt, siipipe_fields AS fields, positionOrigin AS position_origin
-                    {added}
-                FROM {staged})""",
+            f"""SELECT siipipe_key AS key, siipipe_iri AS iri, name,
+                fullAddress AS address, lon::DOUBLE AS lon, lat::DOUBLE AS lat,
+                geometryWkt AS wkt, siipipe_fields AS fields, positionOrigin AS position_origin
+                {added}
+            FROM {named_rows(con, rows, self.recipe, self.labels)}""",
         )
-
-    def _iri_sql(self, staged: Table) -> str:
-        from siipipe.build.staging import iri_over_columns
-        from siipipe.mapping.model.reader import read_model
-        from siipipe.mapping.model.template import instantiate
-        from siipipe.mapping.subjects import record_iri_sql
-
-        recipe, name, columns = self.recipe, self.recipe.process_name, field_columns(self.labels)
-        iri = recipe.settings.iri and iri_over_columns(recipe.settings.iri, self.labels)
-        text = instantiate(recipe.text("model"), name, iri)
-        namings = [
-            [columns[label] for one in some if (label := find_label(one, self.labels))]
-            for some in (template_fields(recipe.settings.iri), recipe.settings.key)
-        ]
-        model = read_model(text, recipe.ingredients["model"].name)
-        return record_iri_sql(model, staged, recipe.base_iri, name, [["FinalKey"], *namings])

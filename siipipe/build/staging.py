@@ -30,7 +30,7 @@ def staging_rows(stored: Table, recipe: Recipe, labels: list[str], history: Hist
         extra[DEPRECATED_COLUMN] = "CASE WHEN change = 'removed' THEN 'true' END"
     rows = flat_sql(f"{stored} WHERE {wanted}", labels, extra)
     if recipe.settings.iri:
-        rows = named_by_iri(stored.con, rows, recipe.settings.iri, labels, bool(extra))
+        rows = _named_by_iri(stored.con, rows, recipe.settings.iri, labels, bool(extra))
     return new_view(stored.con, rows)
 
 
@@ -47,7 +47,9 @@ def iri_name_sql(iri: str, labels: list[str]) -> str:
     )
 
 
-def named_by_iri(con: Connection, rows: str, iri: str, labels: list[str], has_removed: bool) -> str:
+def _named_by_iri(
+    con: Connection, rows: str, iri: str, labels: list[str], has_removed: bool
+) -> str:
     """As in Km4City's own jobs, FinalKey is then the service's name under `base_iri`."""
     name = iri_name_sql(iri, labels)
     if has_removed:  # of the records that have had a name, the present or last one keeps it

@@ -77,7 +77,9 @@ class History:
         if result.code:
             message = result.out + result.err
             assert "held back" in message, message
-            if "IRI" in message:  # the operator does not approve, and the publisher undoes it
+            if re.search(
+                r"\bIRIs?\b", message
+            ):  # the operator does not approve, and the publisher undoes it
                 self.counts["held back over IRIs"] += 1
                 self.done[-1] += " (undone)"
                 if not self.key or self._keys(edited) == self._keys(edited, of_graph=True):

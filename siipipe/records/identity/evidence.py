@@ -12,7 +12,13 @@ import msgspec
 from siipipe.records.identity.candidates import SHAPE, Candidate, Cell, Unchanged
 from siipipe.records.identity.roles import Roles
 from siipipe.records.identity.shared_fields import MOVED_M, SAMPLE, Side
-from siipipe.records.identity.texts import has_words, is_measure, is_respelt, share_a_word
+from siipipe.records.identity.texts import (
+    end_in_other_towns,
+    has_words,
+    is_measure,
+    is_respelt,
+    share_a_word,
+)
 
 FAR_M = 1000
 # Records that are alike in every field are told apart by position, and may move only this far.
@@ -74,7 +80,7 @@ class Evidence(msgspec.Struct):
     def doubts(self) -> float:
         # Among many fields that agree, a few may be edited; but not along with the name.
         rest = self.unlike if self.renamed else max(0, self.unlike - self.alike / 2)
-        rest = max(rest, self.other_numbers if self.other_codes or not self.own_marks else 0)
+        rest = max(rest, self.other_numbers if self.other_codes else 0)
         return self.renamed + self.moved + self.other_codes + rest
 
     @property
@@ -148,6 +154,7 @@ class Scales:
             found.unrelated_name |= not share_a_word(new[1], old[1])
         elif label in self.roles.address:
             found.address_edits += 1
+            found.other_town |= end_in_other_towns(new[1], old[1])
         elif label in self.roles.town:
             found.other_town = True
         elif are_unique and self._is_code(new):
@@ -181,6 +188,8 @@ class Scales:
         if found.unrelated_name and not found.own_marks:
             # The next tenant has the spot and the address, but little else.
             return found.same_place and found.alike >= 1 and found.doubts < 1 + SLACK
+        if not found.own_marks and found.edits > 1 and (found.other_codes or found.other_numbers):
+            return False  # of two nameless things in one place, each has a number of its own
         if found.own_marks or found.same_place:
             is_doubted = found.renamed or found.other_codes
             marks = found.own_marks + (found.same_place and not is_doubted)

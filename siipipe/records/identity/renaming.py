@@ -20,9 +20,11 @@ _SAMPLE = 200
 _FEWEST_FOR_A_MARK = 4
 # Records without marks have reappeared only if this share of the changed ones have.
 _MOST = 0.6
-_RARE = 0.02
-_PART = 2000
-_NEAR_DEGREES = 0.005
+# One field weighs at most 1, and so do a status and a flag that goes with it.
+_MORE_THAN_ONE_FIELD = 1.2
+_RARE = 0.02  # a share of the file's records
+_PART = 2000  # of the unchanged records
+_NEAR_DEGREES = 0.005  # about 500 m
 
 
 def renaming_objections(before: Table, after: Table, roles: Roles, is_new_key: bool) -> list[str]:
@@ -128,13 +130,15 @@ def _plainly(moved: list[Pair], found: Comparison, doubtful: int) -> list[Pair]:
         for pair, evidence in weighed.items()
         if pair not in marked
         and not evidence.edits
-        and evidence.support > 1.2
+        and evidence.support > _MORE_THAN_ONE_FIELD
         and scales.singles_out(evidence.shared)
     }
     before = {record.id: record for record in found.old}
     own_pairs = (scales.weigh(new, before[new.id]) for new, _ in copied if new.id in before)
     is_wholesale = len(marked | copied) >= _MOST * doubtful
-    is_more_than_a_status = any(one.moved or one.renamed or one.unlike > 1.2 for one in own_pairs)
+    is_more_than_a_status = any(
+        one.moved or one.renamed or one.unlike > _MORE_THAN_ONE_FIELD for one in own_pairs
+    )
     plainly = marked | copied if is_wholesale and is_more_than_a_status else marked
     return [pair for pair in weighed if pair in plainly]
 

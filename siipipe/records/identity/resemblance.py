@@ -96,7 +96,7 @@ def _alike_on_one_spot(new: Side, old: Side) -> Iterator[Pair]:
 
 
 def _best_pairs(pairs: Iterable[Pair], scales: Scales) -> dict[Candidate, Candidate]:
-    """The strongest first. A record with two equally good matches, that differ, gets neither."""
+    """The strongest first. A record gets neither of two equally good matches that differ."""
     weighed = ((pair, scales.weigh(*pair)) for pair in pairs)
     ranked = [(_rank(pair, found), pair) for pair, found in weighed if scales.is_match(found)]
     ranked.sort(key=lambda entry: entry[0])
@@ -119,6 +119,6 @@ def _rank(pair: Pair, found: Evidence) -> tuple[float, bool]:
 def _torn(pairs: list[Pair]) -> set[Candidate]:
     options = defaultdict(set)
     for record, earlier in pairs:
-        options[record].add(_content(earlier))
-        options[earlier].add(_content(record))
+        options[record].add(_fields(earlier))
+        options[earlier].add(_fields(record))
     return {record for record, contents in options.items() if len(contents) > 1}

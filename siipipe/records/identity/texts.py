@@ -11,6 +11,7 @@ _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MEASURE = re.compile(r"-\d+|-?\d+\.\d+|(19|20)\d\d \d\d \d\d.*|\d\d? \d\d? (19|20)\d\d.*")
+_AFTER_THE_NUMBER = re.compile(r"[^\W\d] \d+\w? (\D{4,})$")
 # One letter more or less makes a shorter word another word.
 _SHORTEST_WITH_A_SLIP = 3
 # Shorter words are mostly articles and prepositions.
@@ -62,6 +63,12 @@ def _is_one_slip(shorter: str, longer: str) -> bool:
 
 def _common_start(one: str, other: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def end_in_other_towns(one: str, other: str) -> bool:
+    """As the addresses `via roma 1 aosta` and `corso gelone 9 siracusa` do."""
+    first, second = (_AFTER_THE_NUMBER.search(text) for text in (one, other))
+    return bool(first and second and not share_a_word(first[1], second[1]))
 
 
 def share_a_word(one: str, other: str) -> bool:

@@ -115,6 +115,15 @@ def test_a_change_to_the_whole_file_changes_no_identity(labels, reshape):
     assert matches(old, new) == {number: number for number in range(40)}
 
 
+def test_a_namesake_whose_address_ends_in_another_town_does_not_inherit():
+    old = [
+        row | {"INDIRIZZO": f"{row['INDIRIZZO']}, Aosta"} for row in only(shops(), "NOME INDIRIZZO")
+    ]
+    for town, expected in (("Aosta", 0), ("Siracusa", None)):
+        new = [old[0] | {"INDIRIZZO": f"Corso Gelone 9, {town}"}, *old[1:]]
+        assert matches(old, new).get(0) == expected
+
+
 def test_a_new_socket_at_a_station_is_not_the_removed_one():
     old = [row | {"CODICE": f"FR*{n}"} for n, row in enumerate(only(shops(4) * 3, "TIPO lon lat"))]
     assert 0 not in matches(old, [old[0] | {"CODICE": "FR*99"}, *old[1:]])

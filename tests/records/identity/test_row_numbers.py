@@ -3,6 +3,7 @@ import pytest
 from siipipe import sql
 from siipipe.records.identity.row_numbers import is_row_number
 from siipipe.table import table_of_rows
+from tests.city import places, table
 
 
 @pytest.mark.parametrize(
@@ -29,3 +30,16 @@ def test_a_row_number_is_known_in_any_order(values, expected):
         assert (
             is_row_number(table_of_rows(con, columns, enumerate(values.split())), "f0") == expected
         )
+
+
+def test_add_takes_no_row_number_for_a_key_and_the_iris_outlive_a_renumbering(city):
+    def numbered(rows):
+        rows = [row | {"ID": number} for number, row in enumerate(rows, 1)]
+        return table(sorted(rows, key=lambda row: row["NOME"]))
+
+    city.write("source.csv", numbered(places(50)))
+    city.ok("add", "p", "source.csv")
+    city.run()
+    before = city.values("v:organization-name")
+    city.run(numbered(places(50)[1:]))
+    assert city.values("v:organization-name").items() < before.items()

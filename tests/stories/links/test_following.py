@@ -155,7 +155,10 @@ def test_links_use_the_iris_that_the_model_gives(town, settings):
     )
     rows = shops()
     rows[0]["ID"], rows[1]["ID"] = "caffè / 1", ".."
-    run(town, "shops", rows, f"{WITHIN}\n{settings}")
+    publish(town, "shops", rows, f"{WITHIN}\n{settings}")
+    assert "new IRI" in town.fails("run", "shops")
+    town.ok("approve", "shops")
+    town.ok("run", "shops")
     assert len(town.select("SELECT DISTINCT ?s { ?s gis:sfWithin [ a [] ] ; a [] }")) == 8
 
 
