@@ -60,8 +60,10 @@ def propose_types(
 
 
 def _enough(fitting: int, field: Profile, *hints: str) -> bool:
-    share = _MUST_FIT_IF_LABELLED if field.is_labelled(*hints) else _MUST_FIT
-    return fitting >= share * field.filled
+    if not field.is_labelled(*hints):
+        return fitting >= _MUST_FIT * field.filled
+    # One stray value is allowed even in a short list.
+    return fitting >= _MUST_FIT_IF_LABELLED * field.filled or fitting == field.filled - 1 >= 3
 
 
 def _addresses(trial: _Trial, fields: list[Profile]) -> dict[str, Choice]:

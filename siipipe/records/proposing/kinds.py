@@ -61,9 +61,12 @@ def kind_of(
 
 
 def _are_figures(fields: list[Profile], types: Mapping[str, str], is_named: bool) -> bool:
-    """Numbers over time, or mostly numbers."""
+    """Mostly numbers; or counts, or numbers over time, of things that have no name."""
     figures = sum(type in ("integer", "decimal") for type in types.values())
     is_series = any(types[one.label] in ("year", "date", "dateTime") for one in fields)
+    is_series |= any(
+        types[one.label] == "integer" and one.is_labelled("quantity") for one in fields
+    )
     is_mostly = figures >= max(2, len(fields) / 2)
     return is_mostly or (is_series and not is_named and figures >= max(1, len(fields) / 8))
 

@@ -121,7 +121,7 @@ def _with_numbered_months(text: str, format: str, months: Months) -> tuple[str, 
     """DuckDB knows only the English names."""
     if not re.search("%[bB]", format):
         return text, format
-    text = f"lower({text})"
+    text = f"nfc_normalize(lower({text}))"
     for number in sorted(set(months.values())):
         names = "|".join(re.escape(name) for name in months if months[name] == number)
         # Spanish and Catalan put `de` around the month.

@@ -54,9 +54,9 @@ def _digits(value: str, mark: str) -> str:
         f"regexp_replace({value}, '[^-−0-9{one}]', '', 'g'), '−,', '-.')"
         for one in (mark, other_mark(mark))
     ]
-    # A spreadsheet's 3,34E+09 has lost digits, unlike a program's 3.34E9 or 1e-05.
-    exact = r"-?\d(\.\d+)?[Ee](-\d+|\d+)|-?\d(\.\d+)?e\+\d+"
-    expanded = f"try_cast({value} AS DECIMAL(38, 18))::VARCHAR"
+    # A spreadsheet shows a long number as 3,34E+09, and so loses digits. A program's are all there.
+    exact = r"-?\d([.,]\d+)?[Ee](-\d+|\d+|\+0?[0-8])|-?\d(\.\d+)?e\+\d+"
+    expanded = f"try_cast(replace({value}, ',', '.') AS DECIMAL(38, 18))::VARCHAR"
     return f"CASE {' '.join(cases)} WHEN {matches(value, exact)} THEN {expanded} END"
 
 

@@ -45,7 +45,7 @@ class Reader(msgspec.Struct, frozen=True):
 def _boolean(text: str, reader: Reader) -> str:
     def among(meaning: str, digit: int) -> str:
         words = [*map(re.escape, reader.spelling.words(meaning)), f"{digit}([.,]0+)?"]
-        return numbers.matches(f"lower({text})", "|".join(words))
+        return numbers.matches(f"nfc_normalize(lower({text}))", "|".join(words))
 
     return f"CASE WHEN {among('yes', 1)} THEN 'true' WHEN {among('no', 0)} THEN 'false' END"
 
