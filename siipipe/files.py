@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,30 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """The same for a folder. That takes two renames, so its users call `settle_folder` first."""
+    folder = folder.resolve()
+    # Named anew each time: whatever failed in an earlier one may still be writing there.
+    partial = folder.with_suffix(f".next-{os.urandom(6).hex()}")
+    try:
+        yield partial
+        folder.rename(folder.with_suffix(".old"))
+        partial.rename(folder)
+    finally:
+        settle_folder(folder)
+
+
+def settle_folder(folder: Path) -> None:
+    """Undo a replacement that was cut short, and clear up after any."""
+    folder = folder.resolve()
+    old, unfinished = folder.with_suffix(".old"), list(folder.parent.glob(f"{folder.stem}.next-*"))
+    if old.exists() and unfinished and not folder.exists():
+        old.rename(folder)
+    for leftover in (old, *unfinished):
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def remove_partials(folder: Path, run_id: str) -> None:

@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 from typing import NamedTuple
 
 from siipipe.sql import Connection, literal, scalar, scratch_folder
-from siipipe.table import new_table
+from siipipe.table import new_table, new_view
 from siipipe.workspace.versions import GraphFolder
 
 _BLOCK_BYTES = 2**20
@@ -49,7 +49,7 @@ def write_lines(con: Connection, query: str, out: Path) -> int:
 
 
 def difference(con: Connection, old: Path, new: Path) -> Delta:
-    """Only the lines that differ are ever held in memory; the others are just hashed."""
+    """Only the lines' digests are held in memory."""
     sides = lines_sql([old]), lines_sql([new])
     # hash() collides on similar lines, so it only spares the second pass most of the MD5 work.
     hashed = [
@@ -60,12 +60,9 @@ def difference(con: Connection, old: Path, new: Path) -> Delta:
         f"""SELECT digest, any_value(quick) AS quick FROM ({" UNION ALL ".join(hashed)})
         GROUP BY digest HAVING count(*) = 1""",
     )
-    removed, added = (
-        new_table(con, f"{lines} WHERE hash(line) IN (SELECT quick FROM {unmatched})")
-        for lines in sides
-    )
-    changed = f"WHERE md5_number(line) IN (SELECT digest FROM {unmatched})"
-    return _delta(con, f"FROM {removed} {changed}", f"FROM {added} {changed}")
+    digest = f"if(hash(line) IN (SELECT quick FROM {unmatched}), md5_number(line), NULL)"
+    changed = f"WHERE {digest} IN (SELECT digest FROM {unmatched})"
+    return _delta(con, f"{sides[0]} {changed}", f"{sides[1]} {changed}")
 
 
 def difference_of_parts(
@@ -90,7 +87,7 @@ def net_change(con: Connection, patches: Sequence[Path], folder: Path | None = N
 
     The delta's files go into `folder`, or else last as long as the connection.
     """
-    net = new_table(con, changes_sql(patches))
+    net = (new_table if patches[1:] else new_view)(con, changes_sql(patches))
     lines = f"SELECT line FROM {net} WHERE times"
     return _delta(con, f"{lines} < 0", f"{lines} > 0", folder)
 
@@ -102,10 +99,12 @@ def changes_sql(patches: Sequence[Path], condition: str = "true") -> str:
     triple, as the first patches had. So is one that ends in a literal.
     """
     triple = """if(line LIKE '% % % % % %', regexp_replace(line, ' <[^ "]*> \\.$', ' .'), line)"""
-    return f"""SELECT ({triple})[3:] AS line, sum(if(starts_with(line, 'A '), 1, -1)) AS times
+    changes = f"""SELECT ({triple})[3:] AS line, if(starts_with(line, 'A '), 1, -1) AS times
         FROM ({lines_sql(patches)})
-        WHERE (starts_with(line, 'A ') OR starts_with(line, 'D ')) AND {condition}
-        GROUP BY 1 HAVING times <> 0"""
+        WHERE (starts_with(line, 'A ') OR starts_with(line, 'D ')) AND {condition}"""
+    if not patches[1:]:  # one patch has no triple twice, so it need not be held in memory
+        return changes
+    return f"SELECT line, sum(times) AS times FROM ({changes}) GROUP BY line HAVING sum(times) <> 0"
 
 
 def _delta(con: Connection, removed: str, added: str, parent: Path | None = None) -> Delta:

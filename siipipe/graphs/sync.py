@@ -42,7 +42,10 @@ def sync(
         if stored == wanted:
             return None
         if delta := graph.delta_from(stored):
-            store.apply(wanted, delta.removed, delta.added)
+            if store.prefers_replacing(delta.removed_count):
+                store.replace(wanted, graph.whole())
+            else:
+                store.apply(wanted, delta.removed, delta.added)
             return Written(delta.added_count, delta.removed_count)
     store.replace(wanted, graph.whole())
     return Written(graph.triples, None)

@@ -80,11 +80,14 @@ class TripleStore(Protocol):
 
     def is_empty(self, graph: str) -> bool: ...
 
+    def prefers_replacing(self, removed: int) -> bool:
+        """Whether `replace` is quicker than a change that removes so many triples, and as safe."""
+
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         """Change the marker's graph and write the marker, in one transaction if possible."""
 
     def replace(self, marker: Marker, triples: Path) -> None:
-        """Mark the graph as LOADING, clear it, fill it, and write the marker."""
+        """Clear the graph, fill it, and write the marker. A part is always marked as LOADING."""
 
     def drop(self, graph: str) -> None:
         """Remove a graph, and then its marker."""

@@ -149,7 +149,41 @@ def test_the_embedded_store_applies_a_delta_over_its_limit_in_pieces(tmp_path, f
         assert held(store, file) == triples_in(file('"b"', '"c"'))
         with pytest.raises(SyntaxError):
             store.apply(marker("v3"), file('"b"'), file('"open'))
-        assert [found.version for found in store.markers()] == [LOADING]
+        assert store.markers() == [marker("v2")]
+        assert held(store, file) == triples_in(file('"b"', '"c"'))
+
+
+@pytest.mark.parametrize("others", [3, 300], ids=["by copying the rest", "by deleting"])
+def test_the_embedded_store_replaces_a_large_graph_whole_or_not_at_all(tmp_path, file, others):
+    workspace, old, rest = workspace_with(tmp_path), file(*numbered(0, 50)), numbered(0, others)
+    with open_triples(workspace) as store:
+        store.few_triples = 10
+        store.replace(marker("v1", OTHER), file(*rest, *TEXTS, *VALUES))
+        store.store.update("INSERT DATA { _:theirs <urn:p> _:theirs }")
+        store.replace(marker("v1"), old)
+        before = set(store.store)
+        assert store.prefers_replacing(50) == (others == 3)
+        with pytest.raises(SyntaxError):
+            store.replace(marker("v2"), file('"a"', '"open'))
+        assert set(store.store) == before and marker("v1") in store.markers()
+        store.replace(marker("v2"), file('"a"'))
+    with open_triples(workspace) as store:
+        assert set(store.markers()) == {marker("v1", OTHER), marker("v2")}
+        assert held(store, file) == triples_in(file('"a"'))
+        store.replace(marker("v1"), old)
+        assert set(store.store) == before
+    assert [path.name for path in workspace.stores.glob("*/")] == ["oxigraph"]
+
+
+def test_a_kill_between_the_renames_leaves_the_old_store(tmp_path, file):
+    workspace = workspace_with(tmp_path)
+    with open_triples(workspace) as store:
+        store.replace(marker("v1"), file('"a"'))
+    (workspace.stores / "oxigraph").rename(workspace.stores / "oxigraph.old")
+    (workspace.stores / "oxigraph.next-1").mkdir()
+    with open_triples(workspace) as store:
+        assert held(store, file) == triples_in(file('"a"'))
+    assert [path.name for path in workspace.stores.glob("*/")] == ["oxigraph"]
 
 
 def test_the_embedded_store_clears_a_graph_in_pieces(tmp_path, file, monkeypatch):

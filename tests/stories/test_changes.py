@@ -2,6 +2,7 @@
 
 import pytest
 
+from siipipe.stores.triples.embedded import EmbeddedTriples
 from tests.city import BASE, CASES, City, places, table
 
 
@@ -156,6 +157,17 @@ def test_an_edited_template_changes_the_graph_without_the_source(city):
     assert len(city.values("skos:prefLabel")) == 3
     assert not city.values("v:organization-name")
     assert city.status()["state"] == "failed", "the source is still gone"
+
+
+def test_a_change_to_most_of_a_graph_leaves_the_other_graphs_whole(city, monkeypatch):
+    monkeypatch.setattr(EmbeddedTriples, "few_triples", 10)
+    for process, count in (("small", 2), ("p", 40)):
+        city.define('key = ["ID"]', process, f"{process}.csv")
+        city.run(table(places(count)), process, f"{process}.csv")
+    city.define('key = ["ID"]\nmodel = "schemaX.ttl"', "p", "p.csv")
+    assert " removed" in city.ok("run", "p").out
+    assert len(city.values("schema:identifier")) == 40 and not city.values("v:organization-name")
+    city.ok("verify")
 
 
 def test_comments_and_the_period_are_no_part_of_the_recipe(city):

@@ -4,15 +4,16 @@ A marker is the name of an empty graph. It changes in the delta's transaction, a
 but no query sees it: leaving a graph out of Oxigraph's union makes joins a hundred times slower.
 The marker that it replaces is dropped afterwards, since a DROP makes a whole transaction twice as
 slow. Markers are numbered, so that the later one counts if both are there.
+
+A change that is too large for a transaction is made in a copy, which then takes the store's place.
 """
 
 import os
+import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -24,15 +25,15 @@ from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.stores.batches import whole_lines
 from siipipe.stores.protocols import LOADING, Graphs, Marker
+from siipipe.stores.triples.bulk_loading import copy_all_but, load_file
 from siipipe.stores.triples.sparql_text import delta_update, invalid_query, keywords
 
 _MARKER = "urn:siipipe:marker?"
-_LOADERS = 2
-# Bounds the loader's memory, which is several times what it is given.
-_PIECE_BYTES = 40_000_000
+# Large transactions are slower for each triple, and take about 15 times their text in memory.
+_PIECE_BYTES = 1_000_000
 _PIECE_TRIPLES = 100_000
-# Below this, the bulk loader's many files cost more than a transaction does.
-_SMALL_BYTES = 1_000_000
+# The size of the store, as a multiple of what is to be deleted from it.
+_COPYING_PAYS_BELOW = 2.5
 
 
 class _Marking(msgspec.Struct, frozen=True, order=True):
@@ -57,6 +58,7 @@ class _Summary(msgspec.Struct):
 def open_embedded_triples(folder: Path, wait_s: float = -1) -> Iterator["EmbeddedTriples"]:
     # Oxigraph admits one process at a time, and a reader beside a writer is undefined.
     with files.lock(folder.with_suffix(".lock")).acquire(wait_s):
+        files.settle_folder(folder)
         triples = EmbeddedTriples(folder)
         try:
             yield triples
@@ -79,8 +81,8 @@ def last_markers(folder: Path) -> list[Marker]:
 
 class EmbeddedTriples:
     rounds_numbers = False
-    # A transaction takes about 15 times its text in memory.
-    most_update_bytes = 250_000_000
+    most_update_bytes = 8_000_000
+    few_triples = 20_000
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._summary_file = folder, folder.with_suffix(".json")
@@ -99,7 +101,7 @@ class EmbeddedTriples:
             ) from error
 
     def close(self) -> None:
-        if "store" not in vars(self):
+        if not (self._is_changed or "store" in vars(self)):
             return
         if self._is_changed:
             self.store.flush()  # or whoever opens it next replays the log, which takes longer
@@ -123,20 +125,25 @@ class EmbeddedTriples:
             True for _ in self.store.quads_for_pattern(None, None, None, NamedNode(graph))
         )
 
+    def prefers_replacing(self, removed: int) -> bool:
+        """To delete a triple takes longer than to copy one, so it may pay to copy all the rest."""
+        enough = int(removed * _COPYING_PAYS_BELOW)
+        return removed > self.few_triples and self._count("?g", enough) < enough
+
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         if removed.stat().st_size + added.stat().st_size > self.most_update_bytes:
-            self._apply_in_pieces(marker, removed, added)
+            with self._successor() as copy:
+                copy._apply_in_pieces(marker, removed, added)
         else:
             self._mark(marker, b"".join(delta_update(marker.graph, removed, added, "")).decode())
 
     def replace(self, marker: Marker, triples: Path) -> None:
-        graph = NamedNode(marker.graph)
-        self._clear(marker)
-        if triples.stat().st_size < _SMALL_BYTES:
-            self.store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+        held = self._count(NamedNode(marker.graph), sys.maxsize)
+        if held <= self.few_triples:
+            self._refill(marker, triples)
         else:
-            self._bulk_load(graph, triples)
-        self._mark(marker)
+            with self._successor(marker.graph if self.prefers_replacing(held) else None) as copy:
+                copy._refill(marker, triples)
 
     def drop(self, graph: str) -> None:
         for marking in self._markings(graph)[-1:]:
@@ -182,21 +189,6 @@ class EmbeddedTriples:
             else None
         )
 
-    def _bulk_load(self, graph: NamedNode, triples: Path) -> None:
-        pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()
-
-        def next_piece() -> bytes:
-            with reading:
-                return next(pieces, b"")
-
-        def load_pieces() -> None:
-            while piece := next_piece():
-                self.store.bulk_load(piece, RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
-
-        with ThreadPoolExecutor(_LOADERS) as pool:
-            for loader in [pool.submit(load_pieces) for _ in range(_LOADERS)]:
-                loader.result()
-
     def _clear(self, marker: Marker) -> None:
         """In pieces: one transaction over a large graph takes twice the time, and much memory."""
         self._mark(replace(marker, version=LOADING))
@@ -206,11 +198,37 @@ class EmbeddedTriples:
 
     def _apply_in_pieces(self, marker: Marker, removed: Path, added: Path) -> None:
         graph = NamedNode(marker.graph)
-        self._mark(replace(marker, version=LOADING))
         for piece in whole_lines(removed, _PIECE_BYTES):
             self._update(f"DELETE DATA {{ GRAPH {graph} {{ {piece.decode()} }} }}")
-        self._bulk_load(graph, added)
+        load_file(self.store, graph, added)
         self._mark(marker)
+
+    def _refill(self, marker: Marker, triples: Path) -> None:
+        self._clear(marker)
+        load_file(self.store, NamedNode(marker.graph), triples)
+        self._mark(marker)
+
+    @contextmanager
+    def _successor(self, without: str | None = None) -> Iterator["EmbeddedTriples"]:
+        """A copy to change at leisure. It takes this store's place if the block succeeds."""
+        with files.replacing_folder(self._folder) as folder:
+            copy = EmbeddedTriples(folder)
+            try:
+                if without:
+                    copy_all_but(NamedNode(without), self.store, copy.store)
+                else:
+                    self.store.backup(folder)
+                yield copy
+                copy.store.flush()
+            finally:
+                vars(copy).pop("store", None)
+            del self.store
+        self._is_changed = True
+
+    def _count(self, graph: object, at_most: int) -> int:
+        triples = f"SELECT * {{ GRAPH {graph} {{ ?s ?p ?o }} }} LIMIT {at_most}"
+        [row] = self.store.query(f"SELECT (COUNT(*) AS ?n) {{ {triples} }}")  # type: ignore[misc]
+        return int(row["n"].value)
 
     def _mark(self, marker: Marker, same_transaction: str = "") -> None:
         old = self._markings(marker.graph)

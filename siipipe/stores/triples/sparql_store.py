@@ -56,6 +56,9 @@ class SparqlStore:
     def is_empty(self, graph: str) -> bool:
         return not self.select(f"SELECT ?s {{ GRAPH {NamedNode(graph)} {{ ?s ?p ?o }} }} LIMIT 1")
 
+    def prefers_replacing(self, removed: int) -> bool:
+        return False
+
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         self.update(delta_update(marker.graph, removed, added, markers.write_marker(marker)))
 
