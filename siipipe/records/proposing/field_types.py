@@ -179,7 +179,7 @@ def _numbers(trial: _Trial, others: list[Profile]) -> dict[str, Choice]:
             is_whole = wholes[one.label] == fits[one.label]
             if is_whole and is_year(one, years[one.label]):
                 choices[one.label] = _number(trial, one, "year", marks[one.label])
-            elif is_quantity(one, is_whole, fits[one.label], among_figures):
+            elif is_quantity(one, is_whole, fits[one.label], among_figures, languages):
                 type = "integer" if is_whole else "decimal"
                 choices[one.label] = _number(trial, one, type, marks[one.label])
     return choices

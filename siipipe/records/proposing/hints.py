@@ -35,7 +35,7 @@ def _hints() -> dict[str, dict[str, str]]:
 
 def hint_words(hint: str, language: str | None = None) -> list[str]:
     """Of every language, unless one is given, since a file's labels often mix them."""
-    tables = [_hints()[language]] if language else _hints().values()
+    tables = [_hints().get(language, {})] if language else _hints().values()
     return [word for table in tables for word in table.get(hint, "").split()]
 
 
@@ -68,4 +68,8 @@ def guess_language(labels: Iterable[str], texts: Iterable[str]) -> str | None:
 
 def _knows(language: str, words: str) -> bool:
     hints = _hints()[language]
-    return any(hint_pattern(hint, language).search(words) for hint in hints if hint != "common")
+    return any(
+        hint_pattern(hint, language).search(words)
+        for hint in hints
+        if hint not in ("common", "plural")
+    )

@@ -73,7 +73,9 @@ def is_year(field: Profile, fitting: int) -> bool:
     return is_recent and is_dated and not field.is_labelled(*_AMOUNTS, "number")
 
 
-def is_quantity(field: Profile, is_whole: bool, fitting: int, among_figures: bool) -> bool:
+def is_quantity(
+    field: Profile, is_whole: bool, fitting: int, among_figures: bool, languages: Collection[str]
+) -> bool:
     """In a table that is mostly of figures, one more is likelier than a code."""
     if field.is_labelled(*_AMOUNTS):
         return True
@@ -83,7 +85,18 @@ def is_quantity(field: Profile, is_whole: bool, fitting: int, among_figures: boo
         return False
     is_period = field.is_labelled("year") and not re.search(r"\d", field.label)  # 202324
     among_figures = among_figures and not is_period
-    return not (is_whole and (_are_serial(field) or (_are_listed(field) and not among_figures)))
+    if not is_whole or _are_serial(field):
+        return not is_whole
+    # `Numero prese` counts things, and `Numero pratica` names one.
+    is_plural = _is_plural(field.label, languages)
+    if field.is_labelled("number") and not is_plural and field.variety > 0.5 and field.longest > 2:
+        return False
+    return among_figures or not _are_listed(field, is_plural or field.is_labelled("number"))
+
+
+def _is_plural(label: str, languages: Collection[str]) -> bool:
+    last = plain_words(label).rpartition(" ")[2]
+    return any(hint_pattern("plural", code).fullmatch(last) for code in ["en", *languages])
 
 
 def _are_serial(field: Profile) -> bool:
@@ -97,12 +110,11 @@ def _are_serial(field: Profile) -> bool:
     )
 
 
-def _are_listed(field: Profile) -> bool:
+def _are_listed(field: Profile, is_count: bool) -> bool:
     """They are of one length, or picked from a short list. Quantities seldom are."""
     wholes = _wholes(field)
     if _common_length(field) >= 5 or field.filled < _MANY or not wholes:
         return _common_length(field) >= 5 and field.filled >= _SEVERAL
-    is_count = field.is_labelled("number") or plain_words(field.label).endswith(("s", "i"))
     is_short_list = wholes[0] > 0 and wholes[-1] <= _FEW_KINDS
     return _common_length(field) >= 3 or (is_short_list and not is_count)
 

@@ -45,6 +45,8 @@ TYPES = {
     "linee": ("2,3|5|1", "text"),
     "civ": ("12|7|3", "text"),
     "verso": ("N|N|E", "text"),
+    "Numero autorizzazione": ("|".join(str(n**3) for n in range(ROWS)), "text"),
+    "Stelle": ("1|3|4", "integer"),
     "Permit fee": ("12|340", "integer"),
     "Preferenze": ("12|340|0", "integer"),
     "Number of phones": ("2|3", "integer"),
