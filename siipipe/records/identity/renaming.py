@@ -72,12 +72,11 @@ def _changed_ids(before: Table, after: Table) -> Table:
     return new_table(
         after.con,
         f"""SELECT id, new.fields IS NOT NULL AS is_new, old.fields IS NOT NULL AS is_old,
-            old.name AS old_name, new.name AS new_name,
+            old.is_removed AS is_back, old.name AS old_name, new.name AS new_name,
             {place.format("old")} AS old_place, {place.format("new")} AS new_place,
             greatest({shift.format("source_lon")}, {shift.format("source_lat")}) AS shift
         FROM {before} AS old FULL JOIN {after} AS new USING (id)
-        WHERE ({differs_sql(SOURCE_COLUMNS)})
-            AND (new.fields IS NOT NULL OR NOT old.is_removed)""",
+        WHERE if(old.is_removed, new.fields IS NOT NULL, {differs_sql(SOURCE_COLUMNS)})""",
     )
 
 
@@ -91,14 +90,14 @@ def _stays_sql(is_counter: bool) -> str:
     # The next tenant may have the same row number, as well as the same place.
     is_same_tenant = "old_name IS NOT DISTINCT FROM new_name" if is_counter else "true"
     is_near = f"coalesce(shift < {_NEAR_DEGREES}, true)"
-    return (
-        f"coalesce({keeps('name')} AND {is_near} OR {keeps('place')} AND {is_same_tenant}, false)"
-    )
+    stays = f"{keeps('name')} AND {is_near} OR {keeps('place')} AND {is_same_tenant}"
+    return f"coalesce(NOT is_back AND ({stays}), false)"
 
 
 def _objections(found: Comparison, moved: list[Pair], is_counter: bool) -> Iterator[str]:
     before, after = ({record.id: record for record in side} for side in (found.old, found.new))
-    swapped = [(new, old) for new, old in moved if new.id in before or old.id in after]
+    living = {id for id, record in before.items() if not record.is_removed}
+    swapped = [(new, old) for new, old in moved if new.id in living or old.id in after]
     if swapped:
         new, old = swapped[0]
         yield (
@@ -108,9 +107,9 @@ def _objections(found: Comparison, moved: list[Pair], is_counter: bool) -> Itera
     elif reused := _reused(found, before, is_counter):
         yield f"{counted(len(reused), 'IRI')} would pass to another thing, such as {reused[0]}"
     gone = {plain(id): old for id, old in before.items() if id not in after}
-    come = [new for id, new in after.items() if id not in before]
+    come = [new for id, new in after.items() if id not in living]
     respelt = {new: gone[plain(new.id)] for new in come if plain(new.id) in gone}
-    recoded = [(new, old) for new, old in moved if new.id not in before and old.id not in after]
+    recoded = [(new, old) for new, old in moved if new.id not in living and old.id not in after]
     if renamed := respelt | _unedited(recoded, found):
         new, old = next(iter(renamed.items()))
         yield renamed_objection(len(renamed), old.id, new.id)

@@ -90,6 +90,17 @@ def test_a_respelt_key_waits_for_approve(city):
     city.ok("approve", "p")
     city.run()
     assert city.values(NAME)["92"] == "Posto 1"
+    assert "8 records would get a new IRI: what was 92 would be 092" in held_back(city, rows)
+
+
+def test_a_new_key_waits_for_approve_again_after_a_rollback(city):
+    city.define(KEY)
+    city.run(table(places(6)))
+    city.define('key = ["NOME"]')
+    held_back(city)
+    city.ok("approve", "p")
+    city.ok("rollback", "p", "1")
+    assert "6 records would get a new IRI" in held_back(city)
 
 
 def test_a_record_that_gets_another_code_waits_for_approve(city):
