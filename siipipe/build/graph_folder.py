@@ -34,7 +34,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
             f" the graph. Check its subject's columns with `siipipe preview {name}`."
         )
     write_streets(staged, recipe, draft.streets)
-    previous = _patch_base(history, recipe.graph)
+    previous = history.graphs[-1] if history.graphs else None
     if previous:
         delta = _difference(staged.con, history, recipe, draft, report.may_share)
     else:
@@ -54,12 +54,6 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
     )
     files.write_json(draft.manifest_file, manifest)
     return report
-
-
-def _patch_base(history: History, graph: str) -> GraphFolder | None:
-    """A graph under a new name starts empty for the feed's followers, so its patch is whole."""
-    chain = history.chain_to(history.graphs[-1]) if history.graphs else []
-    return chain[-1] if chain and all(one.manifest.graph == graph for one in chain) else None
 
 
 def _difference(

@@ -79,9 +79,11 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
         named_languages(settings.language, own_languages)  # refuses an unknown one
     paths |= {f"language {code}": path for code, path in own_languages.items()}
     if settings.transform:
-        from siipipe.build.transform import module_path
+        from siipipe.build.transform import imported_files, module_path
 
         paths["transform"] = module_path(workspace.root, settings.transform)
+        imported = imported_files(workspace.root, paths["transform"])
+        paths |= {f"import:{name}": path for name, path in imported.items()}
     return paths | {role: path for role, path in optional.items() if path.is_file()}
 
 

@@ -1,11 +1,13 @@
 """`transform = "module:function"`: a process's own Python, run on each record as it is read."""
 
+import ast
 import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.machinery import PathFinder
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,34 @@ def module_path(root: Path, transform: str) -> Path:
             f" or an installed module. `{transform}` was not found."
         )
     return Path(spec.origin)
+
+
+def imported_files(root: Path, module: Path) -> dict[str, Path]:
+    """The workspace's own modules that this one imports, however indirectly, by their names."""
+    found: dict[str, Path] = {}
+    waiting = [module]
+    while waiting:
+        for name in _imported_names(root, waiting.pop()):
+            stem = root.joinpath(*name.split("."))
+            for path in (stem.with_suffix(".py"), stem / "__init__.py"):
+                if name not in found and path != module and path.is_file():
+                    found[name] = path
+                    waiting.append(path)
+    return dict(sorted(found.items()))
+
+
+def _imported_names(root: Path, path: Path) -> Iterator[str]:
+    """Each may be a module: `from a.b import c` gives a, a.b and a.b.c."""
+    package = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    with suppress(SyntaxError, ValueError):  # it is reported when the module is run
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            start: list[str] = []
+            if isinstance(node, ast.ImportFrom):
+                above = package[: len(package) + 1 - node.level] if node.level else ()
+                start = [*above, *filter(None, [node.module])]
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    yield from accumulate(".".join([*start, alias.name]).split("."), "{}.{}".format)
 
 
 def apply_transform(reading: Reading, root: Path, transform: str) -> tuple[Reading, list[Problem]]:
@@ -65,6 +95,7 @@ def apply_transform(reading: Reading, root: Path, transform: str) -> tuple[Readi
 @contextmanager
 def _loaded(root: Path, transform: str) -> Iterator[Callable[[Record], Record | None]]:
     sys.path.insert(0, str(root))
+    earlier = set(sys.modules)
     try:
         with _blamed(transform, "loading it"):
             # Not imported: a long-running scheduler must see the file as it is now.
@@ -73,6 +104,8 @@ def _loaded(root: Path, transform: str) -> Iterator[Callable[[Record], Record | 
         yield function
     finally:
         sys.path.remove(str(root))
+        for name in imported_files(root, module_path(root, transform)).keys() - earlier:
+            sys.modules.pop(name, None)  # the next run must see these as they are then
 
 
 @contextmanager

@@ -35,12 +35,9 @@ def build_graph(history: History, folder: GraphFolder, scratch: Path) -> Graph:
 def _delta_from(
     history: History, folder: GraphFolder, scratch: Path, stored: Marker
 ) -> Delta | None:
-    """None if the store's version is half loaded, is not one of ours, or leads elsewhere."""
-    named = (one for one in history.graphs if one.name == stored.version)
+    """None if the store's version is half loaded, is not one of ours, or is no earlier."""
+    named = (one for one in history.graphs if one.name == stored.version < folder.name)
     if not any(marker_for(history.process, one) == stored for one in named):
-        return None
-    chain = history.chain_to(folder, after=stored.version)
-    if not (chain and chain[0].manifest.previous):
         return None
     with sql.connect(scratch) as con:
         return net_change(con, patches_up_to(history, folder, after=stored.version), scratch)
@@ -70,7 +67,7 @@ def write_current(history: History, folder: GraphFolder, scratch: Path, *, rewri
     if rewrite or not (has_stamp(process.current, folder) and live_graph(process) == folder):
         with files.replacing(process.current, scratch) as partial_file:
             shutil.copy2(whole_graph(history, folder), partial_file)
-        write_feed(process, history.chain_to(folder))
+        write_feed(process, [one for one in history.graphs if one.name <= folder.name])
 
 
 def relist(store: TripleStore, process: Process, live: GraphFolder, scratch: Path) -> None:

@@ -24,7 +24,7 @@ def has_stamp(path: Path, graph: GraphFolder) -> bool:
 
 def patches_up_to(history: History, graph: GraphFolder, after: str | None = None) -> list[Path]:
     """The patches that lead from version `after`, or from nothing, to `graph`. Each is checked."""
-    chain = history.chain_to(graph, after or "")
+    chain = [one for one in history.graphs if (after or "") < one.name <= graph.name]
     for expected, one in zip([after, *(one.name for one in chain)], chain, strict=False):
         if one.manifest.previous != expected or files.sha256(one.patch) != one.manifest.digest:
             raise SiipipeError(

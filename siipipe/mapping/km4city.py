@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from siipipe.errors import SiipipeError
 from siipipe.mapping.iris import karma_cleaned
 from siipipe.mapping.model.rules import RDF_TYPE, Model, Rule, TermMap, TriplesMap, constant_iri
 from siipipe.mapping.tables import Field, InputTable
@@ -146,22 +147,15 @@ def _doubts(
     """What Karma would write without a word, and nobody would want in a graph."""
     subject, key = services[0].subject, columns.key
     classes = [value for name in _placeholders(services) if (value := columns.sql(name))]
-    merged, are_numbers, has_no_class = con.execute(
+    merged, has_no_class = con.execute(
         f"SELECT count(DISTINCT {key}) - count(DISTINCT {karma_cleaned(key, columns.karma)}),"
-        f" bool_and(regexp_full_match({key}, '[0-9]+')),"
         f" bool_and(coalesce({', '.join(classes) or 'true'}) IS NULL) FROM {columns.table}"
     ).fetchall()[0]
-    if columns.sql(_only_column(subject) or "") == key:
-        if merged:
-            yield (
-                "some keys differ only in spaces, commas or apostrophes, so their records become"
-                " one service. Choose another `key`, or set `iri`."
-            )
-        if are_numbers and subject.fill("1").endswith("/resource/1"):
-            yield (
-                "its services are named by a bare number, which another process may use too."
-                ' Set `iri` in the process file, as in iri = "fountain_{ID}".'
-            )
+    if merged and columns.sql(_only_column(subject) or "") == key:
+        raise SiipipeError(
+            f"{model.name}: some keys differ only in spaces, commas or apostrophes, so their"
+            " records would become one service. Choose another `key`, or set `iri`."
+        )
     if has_no_class:
         yield "its services get no class of their own. Set `category` in the process file."
     if any(m.subject.fill().startswith(_EDITOR_BASE) for m in model.maps):

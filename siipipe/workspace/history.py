@@ -81,15 +81,6 @@ class History(msgspec.Struct, frozen=True, dict=True):
                 f" `siipipe remove {process.name}`."
             )
 
-    def chain_to(self, graph: GraphFolder, after: str = "") -> list[GraphFolder]:
-        """The graphs whose patches lead to this one: since `after`, or since a whole patch."""
-        chain = []
-        for one in reversed([one for one in self.graphs if after < one.name <= graph.name]):
-            chain.append(one)
-            if not one.manifest.previous:
-                break
-        return chain[::-1]
-
     def first(self, count: int) -> History:
         return History(self.process, self.versions[:count])
 

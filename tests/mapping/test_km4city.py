@@ -127,16 +127,19 @@ def test_a_jobs_own_table_may_be_the_source(tmp_path):
 @pytest.mark.parametrize(
     ("maps", "rows", "warning"),
     [
-        (service(), [{"FinalKey": "15"}], "a bare number"),
-        (service(), [{"FinalKey": "A 1"}, {"FinalKey": "A1"}], "become one service"),
         (service("skos:example subClass"), [{"objectType": None}], "Set `category`"),
         (node("km4c:Service", "FinalKey", base="http://localhost:8080/source/"), [], "editor"),
     ],
-    ids=["numbers", "merged", "no class", "editor's base"],
+    ids=["no class", "editor's base"],
 )
 def test_a_doubtful_graph_gets_one_warning(tmp_path, maps, rows, warning):
     (only,) = run(tmp_path, maps, *rows)[1].splitlines()
     assert warning in only
+
+
+def test_keys_that_would_merge_are_refused(tmp_path):
+    with pytest.raises(SiipipeError, match="would become one service"):
+        run(tmp_path, service(), {"FinalKey": "A 1"}, {"FinalKey": "A1"})
 
 
 def test_properties_find_the_services_whatever_the_keys_case():

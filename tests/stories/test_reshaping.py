@@ -119,6 +119,18 @@ def test_a_transform_is_part_of_the_recipe(city):
     assert "failed on line 2 at" in city.fails("run", "p")
 
 
+def test_what_a_transform_imports_is_part_of_the_recipe(city):
+    city.define('key = ["ID"]\ntransform = "tidy:mark"')
+    city.write("own/__init__.py", "from .words import WORD")
+    city.write(
+        "tidy.py", "import own\ndef mark(r):\n    r['fields']['STATO'] = own.WORD\n    return r"
+    )
+    for word in ("aperto", "chiuso oggi"):
+        city.write("own/words.py", f"WORD = {word!r}")
+        city.run(table(places(1)))
+        assert city.values("skos:note") == {"A1": f"STATO: {word}"}
+
+
 def test_iri_and_graph_keep_an_existing_stores_names(city):
     city.define('model = "km4cityX.ttl"\niri = "eCharging_{id}"\ngraph = "Ricarica"')
     city.run(table(places(1)))

@@ -16,6 +16,7 @@ from siipipe.console.context import (
 from siipipe.operations.reading import browse
 from siipipe.operations.reading.history import public_record
 from siipipe.operations.reading.map_view import markers
+from siipipe.workspace.accepted import current_remarks
 from siipipe.workspace.history import History
 
 pages = Blueprint("records", __name__)
@@ -32,6 +33,7 @@ def records(name: str) -> str:
         "records.html",
         history.process,
         manifest=manifest,
+        remarks=current_remarks(history),
         number=len(history),
         versions=console().city.versions(name),
         labels=[label for label in manifest.labels if manifest.outline.filled.get(label)],

@@ -10,6 +10,8 @@ from siipipe.sql import literal, scalar
 from siipipe.table import Table
 
 _COLUMNS = {"name": "name", "address": "fullAddress", "class": "objectType"}
+# Someone who tidies a shorter list by hand may well touch every name in it.
+_FEWEST_REWRITTEN = 5
 
 
 def lost(case: Case) -> Iterator[str]:
@@ -41,7 +43,8 @@ def rewritten(case: Case) -> Iterator[str]:
         has = _had(case.changes.after, trait)
         differs = _differs_sql(trait, f"old.{column}", f"new.{column}")
         count = min(case.edited.count(differs), case.edited_in_graph.count(differs))
-        if case.is_most(count, has) and not (trait == "name" and _is_live_name(case)):
+        is_most = count >= _FEWEST_REWRITTEN and case.is_most(count, has)
+        if is_most and not (trait == "name" and _is_live_name(case)):
             query = f"SELECT min([old.{column}, new.{column}]) FROM {case.edited} WHERE {differs}"
             old, new = scalar(case.edited.con, query)
             yield (

@@ -49,14 +49,15 @@ def test_a_graph_whose_folders_are_gone_can_be_removed(loaded):
 
 
 def followed(city) -> dict[str, set[str]]:
-    """What a new follower of the feed ends up with."""
-    feed, graphs = city.root / "data/Triple/feed", {}
+    """What a follower of the feed ends up with."""
+    feed, quads, graphs = city.root / "data/Triple/feed", set(), {}
     for entry in json.loads((feed / "p.json").read_text())["patches"]:
         lines = (feed / entry["patch"]).read_text().splitlines()
-        graph = graphs.setdefault(next(one for one in lines if one.startswith("H graph")), set())
-        graph -= {line[2:] for line in lines if line.startswith("D ")}
-        graph |= {line[2:] for line in lines if line.startswith("A ")}
-    return {header.split()[2]: triples("\n".join(lines)) for header, lines in graphs.items()}
+        quads -= {line[2:] for line in lines if line.startswith("D ")}
+        quads |= {line[2:] for line in lines if line.startswith("A ")}
+    for triple, graph, _ in (quad.rsplit(" ", 2) for quad in quads):
+        graphs.setdefault(graph, set()).update(triples(f"{triple} ."))
+    return graphs
 
 
 def test_followers_of_the_feed_get_the_whole_graph_under_its_new_name(loaded):
