@@ -87,7 +87,7 @@ def net_change(con: Connection, patches: Sequence[Path], folder: Path | None = N
 
     The delta's files go into `folder`, or else last as long as the connection.
     """
-    net = (new_table if patches[1:] else new_view)(con, changes_sql(patches))
+    net = (new_table if _may_cancel(patches) else new_view)(con, changes_sql(patches))
     lines = f"SELECT line FROM {net} WHERE times"
     return _delta(con, f"{lines} < 0", f"{lines} > 0", folder)
 
@@ -102,9 +102,19 @@ def changes_sql(patches: Sequence[Path], condition: str = "true") -> str:
     changes = f"""SELECT ({triple})[3:] AS line, if(starts_with(line, 'A '), 1, -1) AS times
         FROM ({lines_sql(patches)})
         WHERE (starts_with(line, 'A ') OR starts_with(line, 'D ')) AND {condition}"""
-    if not patches[1:]:  # one patch has no triple twice, so it need not be held in memory
+    if not _may_cancel(patches):  # then the lines need not be held in memory
         return changes
     return f"SELECT line, sum(times) AS times FROM ({changes}) GROUP BY line HAVING sum(times) <> 0"
+
+
+def _may_cancel(patches: Sequence[Path]) -> bool:
+    """One patch has a triple twice only if it moves the triples from another graph."""
+    if patches[1:]:
+        return True
+    with patches[0].open("rb") as lines:
+        graph = next(line for line in lines if line.startswith(b"H graph "))
+        first = next((line for line in lines if line.startswith((b"A ", b"D "))), b"")
+    return first.startswith(b"D ") and not first.endswith(graph.removeprefix(b"H graph"))
 
 
 def _delta(con: Connection, removed: str, added: str, parent: Path | None = None) -> Delta:
