@@ -78,6 +78,10 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
     if settings.language:
         named_languages(settings.language, own_languages)  # refuses an unknown one
     paths |= {f"language {code}": path for code, path in own_languages.items()}
+    if settings.shapes:
+        paths["shapes"] = workspace.root / settings.shapes
+        if not paths["shapes"].is_file():
+            raise SiipipeError(f"The shapes {paths['shapes']} are not there. Correct `shapes`.")
     if settings.transform:
         from siipipe.build.transform import imported_files, module_path
 
