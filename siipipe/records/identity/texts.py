@@ -43,8 +43,10 @@ def is_respelt(one: str, other: str) -> bool:
     `Approach 1` and `Approach 2` look alike, but are two places.
     """
     shorter, longer = sorted((one, other), key=len)
-    if not has_words(shorter) or _DIGITS.findall(one) != _DIGITS.findall(other):
+    if not has_words(shorter):
         return False
+    if _DIGITS.findall(one) != _DIGITS.findall(other):
+        return longer.startswith(f"{shorter} ") and not _DIGITS.search(shorter)
     few, many = set(shorter.split()), set(longer.split())
     if few <= many or shorter.replace(" ", "") == longer.replace(" ", ""):
         return True

@@ -25,6 +25,7 @@ def test_two_values_stay_two(one, other):
         ("Museo Navale", "Museo Navvale", True),
         ("Museo Navale", "Museo Nvaale", True),
         ("Ponte Vecchio", "Pontevecchio", True),
+        ("Museo Navale", "Museo Navale 2027", True),
         ("Approach 1", "Approach 2", False),
         ("Scuola A", "Scuola B", False),
         ("Farmacia Comunale Rossi", "Farmacia Comunale Verdi", False),
