@@ -63,7 +63,7 @@ def test_records_are_a_relation_at_any_moment(town, source):
     town.run("p")
     source.write_text(table(places(9)))
     town.run("p")
-    assert town.records("p").filter("key = 'A3'").select("NOME, siipipe_lon").fetchall() == [
+    assert town.records("p").filter("key = 'A3'").select("NOME, lon").fetchall() == [
         ("Posto 3", 11.203)
     ]
     today = datetime.now(UTC).date()

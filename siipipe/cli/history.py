@@ -76,7 +76,10 @@ def export(
     name: Name,
     as_of: Annotated[str | None, typer.Option(help="A version or time. Left out: now.")] = None,
     file_format: Annotated[
-        str | None, typer.Option("--format", help="turtle (the default), csv, geojson or kml.")
+        str | None,
+        typer.Option(
+            "--format", help="turtle (the default), jsonld, csv, geojson, kml, gpkg or parquet."
+        ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a file.")] = None,
 ) -> None:

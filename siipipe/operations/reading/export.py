@@ -9,8 +9,9 @@ from siipipe import files, sql
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.graphs.patch import net_change
 from siipipe.graphs.whole import has_stamp, patches_up_to
-from siipipe.operations.reading import geo_formats
+from siipipe.operations.reading import geo_formats, typed_tables
 from siipipe.operations.reading.history import public_record
+from siipipe.operations.reading.json_ld import write_json_ld
 from siipipe.records.flat import published_sql, write_csv
 from siipipe.records.stored import latest_sql
 from siipipe.sql import Connection
@@ -26,8 +27,18 @@ MEDIA_TYPES = {
     "csv": "text/csv",
     "geojson": "application/geo+json",
     "kml": "application/vnd.google-earth.kml+xml",
+    "gpkg": "application/geopackage+sqlite3",
+    "parquet": "application/vnd.apache.parquet",
+    "jsonld": "application/ld+json",
 }
-_OTHER_NAMES = {"": "turtle", "ttl": "turtle", "nt": "turtle", "json": "geojson"}
+_OTHER_NAMES = {
+    "": "turtle",
+    "ttl": "turtle",
+    "nt": "turtle",
+    "json": "geojson",
+    "geopackage": "gpkg",
+    "json-ld": "jsonld",
+}
 
 
 def export(history: History, file_format: str, out: str | Path | IO[bytes]) -> None:
@@ -43,7 +54,7 @@ def relation(history: History) -> "duckdb.DuckDBPyRelation":
     """On a connection of its own, which lasts as long as the relation does."""
     import duckdb
 
-    return duckdb.connect().sql(_table_sql(history, as_degrees=True))
+    return duckdb.connect().sql(typed_tables.typed_sql(history))
 
 
 def _format_named(name: str) -> str:
@@ -59,17 +70,24 @@ def _write(history: History, file_format: str, out: IO[bytes]) -> None:
             geo_formats.write_geojson(_records(con, history), out)
         elif file_format == "kml":
             geo_formats.write_kml(_records(con, history), history.process.name, out)
+        elif file_format == "jsonld":
+            write_json_ld(con, _turtle(con, history), out)
         else:
-            path = _csv(con, history) if file_format == "csv" else _turtle(con, history)
-            with path.open("rb") as file:
+            with _file(con, history, file_format).open("rb") as file:
                 shutil.copyfileobj(file, out)
 
 
-def _table_sql(history: History, *, as_degrees: bool = False) -> str:
-    """The live records in key order, with a column for each field as it was published."""
-    position = "REPLACE (lon::DOUBLE AS lon, lat::DOUBLE AS lat)" if as_degrees else ""
-    records = f"(SELECT * {position} FROM ({history.live_sql()}) ORDER BY key)"
-    return published_sql(records, history.newest.manifest.labels)
+def _file(con: Connection, history: History, file_format: str) -> Path:
+    if file_format == "turtle":
+        return _turtle(con, history)
+    path = sql.scratch_folder(con) / f"export.{file_format}"
+    writers = {
+        "csv": _write_csv,
+        "gpkg": typed_tables.write_geopackage,
+        "parquet": typed_tables.write_parquet,
+    }
+    writers[file_format](con, history, path)
+    return path
 
 
 def _records(con: Connection, history: History) -> Iterator[Row]:
@@ -79,10 +97,9 @@ def _records(con: Connection, history: History) -> Iterator[Row]:
         yield from (public_record(dict(zip(names, row, strict=True))) for row in rows)
 
 
-def _csv(con: Connection, history: History) -> Path:
-    path = sql.scratch_folder(con) / "export.csv"
-    write_csv(con, _table_sql(history), path)
-    return path
+def _write_csv(con: Connection, history: History, out: Path) -> None:
+    records = f"({history.live_sql()} ORDER BY key)"
+    write_csv(con, published_sql(records, history.newest.manifest.labels), out)
 
 
 def _turtle(con: Connection, history: History) -> Path:
