@@ -105,6 +105,9 @@ def open_sheet(table: Table, dropped: Collection[str], earlier: list[str]) -> Sh
 
 
 def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
+    for key in {"key", "ignore", "notes"} & missing.keys():
+        if any(word in sheet.values for word in missing[key]):  # labels, and not placeholders
+            raise SiipipeError(f"`{key}` stands under [missing]. Move it above the first [table].")
     own = {
         require_label(label, sheet.values, "missing"): words
         for label, words in missing.items()

@@ -112,6 +112,15 @@ def _check_keys(values: dict[str, Any]) -> None:
     for key in about.keys() - set(facts) if isinstance(about, dict) else ():
         hint = "It goes above the first [table]" if key in known else did_you_mean(key, facts)
         raise SiipipeError(f"[about] has no key `{key}`. {hint}")
+    for table in ("headers", "missing", "categories"):
+        entries = values[table] if isinstance(values.get(table), dict) else {}
+        # Placeholders come in a list, and `key` is a common name for a header.
+        texts = {key for key, value in entries.items() if not isinstance(value, list)} - {"key"}
+        for key in sorted(texts & {*known}):
+            raise SiipipeError(
+                f"`{key}` stands under [{table}]. The process's own keys go above the first"
+                f" [table]. If it does belong there, write it as {key.capitalize()}"
+            )
     if "source" not in values:
         raise SiipipeError('`source` is missing. Add source = "ADDRESS or PATH" above any [table]')
 
