@@ -11,15 +11,16 @@ from flask import Response, abort, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 
+from siipipe.console.display import OPEN_TILES
 from siipipe.errors import SiipipeError
-from siipipe.workspace.settings import Settings
+from siipipe.workspace.settings import Settings, console_password
 
 MAX_GUESSES_A_MINUTE = 20
 
 
 class Gate:
     def __init__(self, settings: Settings, host: str) -> None:
-        self.password = settings.console_password
+        self.password = console_password(settings)
         self.names = {host.lower(), *settings.console_hosts.lower().replace(",", " ").split()}
         if not self.password and not all(map(_is_loopback, self.names)):
             raise SiipipeError(
@@ -61,7 +62,7 @@ class Gate:
 
 
 def content_policy(settings: Settings) -> str:
-    tiles = urlsplit(settings.tiles.replace("{s}", "*"))
+    tiles = urlsplit((settings.tiles or OPEN_TILES).replace("{s}", "*"))
     images = f"{tiles.scheme}://{tiles.netloc.rpartition('@')[2]}" if tiles.netloc else ""
     return (
         f"default-src 'self'; img-src 'self' data: {images}; object-src 'none';"

@@ -20,10 +20,13 @@ from siipipe.console.jobs import Jobs
 from siipipe.console.pages import (
     actions,
     changes,
+    city_map,
     downloads,
     editing,
     metrics,
     overview,
+    pairs,
+    portal,
     records,
     sparql,
     streets,
@@ -33,6 +36,7 @@ from siipipe.console.public import catalog, feed, ldes, ogc, resource
 from siipipe.console.query_turns import Turns
 from siipipe.errors import SiipipeError
 from siipipe.library import Workspace
+from siipipe.operations.browsing.city_map import CityMap
 from siipipe.operations.publishing.readiness import prepare
 from siipipe.operations.publishing.site import Site
 from siipipe.workspace.layout import WorkspaceFolder
@@ -43,13 +47,15 @@ _OPERATORS_PARTS = (
     records,
     versions,
     changes,
+    portal,
+    pairs,
     streets,
     editing,
     actions,
     downloads,
     metrics,
 )
-_PUBLIC_PARTS = (catalog, feed, ldes, ogc, resource, sparql)
+_PUBLIC_PARTS = (catalog, city_map, feed, ldes, ogc, resource, sparql)
 
 
 def create_app(city: Workspace, host: str = "127.0.0.1", *, public: bool = False) -> Flask:
@@ -57,7 +63,15 @@ def create_app(city: Workspace, host: str = "127.0.0.1", *, public: bool = False
     workspace, site = city.folder, Site(city.folder)
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
-    shared = Console(city, Jobs(workspace), Health(workspace), site, Turns(), public)
+    shared = Console(
+        city,
+        Jobs(workspace),
+        Health(workspace),
+        site,
+        Turns(),
+        public,
+        CityMap(workspace, is_public=public),
+    )
     app.extensions["siipipe"] = shared
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(display.FILTERS)
@@ -86,7 +100,7 @@ def _add_controls(app: Flask, workspace: WorkspaceFolder, host: str) -> None:
         SESSION_COOKIE_SAMESITE="Strict",
     )
     app.before_request(gate.admit)
-    app.jinja_env.globals.update(token=gate.token)
+    app.jinja_env.globals.update(token=gate.token, health=app.extensions["siipipe"].health)
     for part in _OPERATORS_PARTS:
         app.register_blueprint(part.pages)
 

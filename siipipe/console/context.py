@@ -1,5 +1,6 @@
 """What the pages share: the workspace, and the parts of a request that several of them read."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -14,8 +15,9 @@ from siipipe.console.query_turns import Turns
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import redacted
 from siipipe.library import Workspace
+from siipipe.operations.browsing.city_map import CityMap
+from siipipe.operations.browsing.map_view import View
 from siipipe.operations.publishing.site import Site
-from siipipe.operations.reading.map_view import View
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import read_process_file
 
@@ -27,6 +29,7 @@ class Console(msgspec.Struct, frozen=True):
     site: Site
     turns: Turns
     is_public: bool
+    city_map: CityMap
 
 
 def console() -> Console:
@@ -51,7 +54,7 @@ def process_page(template: str, process: Process, **values: Any) -> str:
     """A page under the process's heading, which shows its state and its run."""
     # Before the status: a run that ends between the two is then noticed by the page.
     g.activity = console().jobs.activity()
-    [status] = console().city.status(process.name)
+    [status] = console().health.of([process])
     is_running = process.name in g.activity
     outcome = None if is_running else console().jobs.outcomes.pop(process.name, None)
     values |= {"status": status, "outcome": outcome, "source": _source(process)}
@@ -85,6 +88,6 @@ def asked_view() -> View:
         box = tuple(map(float, request.args["box"].split(","))) if "box" in request.args else None
     except ValueError:
         box = ()
-    if box is not None and len(box) != 4:
+    if box is not None and (len(box) != 4 or not all(map(math.isfinite, box))):
         abort(400, "`box` must be four numbers: west,south,east,north.")
     return View(box, request.args.get("zoom", 0.0, type=float))

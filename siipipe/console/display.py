@@ -15,6 +15,16 @@ from siipipe.steps.chain import STEPS
 from siipipe.workspace.versions import version_time
 
 STEP_WORDS = {step.name: step.title for step in STEPS.values()}
+OPEN_TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+# Messages are written for a terminal. Here, these commands have a button or a page.
+_BUTTONS = {
+    r"([Rr]un )?`siipipe run [\w-]+`": "press “Run now”",
+    r"([Rr]un )?`siipipe approve [\w-]+`": "press “Approve and load”",
+    r"`siipipe release [\w-]+`": "you press “Release”",
+    r"with `siipipe diff [\w-]+ --held`": "under “Changes”",
+    r"`siipipe preview [\w-]+`": "“Preview”, under “Settings”",
+    r"`siipipe (streets|links) review`": "the page “Review”",
+}
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 _MAX_SPAN_S = 99 * 86_400
 _SHARED_CHARS = 200
@@ -71,7 +81,11 @@ def from_difference(text: str | None, other: str | None) -> str | None:
 
 def prose(message: object) -> Markup:
     """A message, whose `names` are set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+    text = str(message)
+    for command, button in _BUTTONS.items():
+        text = re.sub(command, button, text)
+    text = re.sub(r"(^|\. )press “", r"\1Press “", text)
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def in_words(message: str) -> Markup:
@@ -79,7 +93,14 @@ def in_words(message: str) -> Markup:
     step, _, cause = message.partition(": ")
     if step not in STEP_WORDS:
         return prose(message)
-    return Markup("<b>{} failed.</b> {}").format(STEP_WORDS[step], prose(cause))
+    return Markup("<b>{}.</b> {}").format(what_failed(step, cause), prose(cause))
+
+
+def what_failed(step: str, message: str) -> str:
+    """The first step reads the process file too, and a fault in it is no fault of the source."""
+    if re.search(r"data[/\\]processes[/\\][^:]*\.toml", message):
+        return "The settings are faulty"
+    return f"{STEP_WORDS.get(step, step)} failed"
 
 
 def breakable(name: str) -> Markup:
@@ -94,11 +115,12 @@ def term(text: str) -> str:
 
 
 def by_subject(triples: list[str]) -> dict[str, list[list[str]]]:
+    """The record's own subjects come before the labels of its properties."""
     grouped: dict[str, list[list[str]]] = {}
     for line in triples:
         subject, *rest = triple_terms(line)
         grouped.setdefault(subject, []).append(rest)
-    return dict(sorted(grouped.items(), key=lambda item: item[0].strip("<>")))
+    return dict(sorted(grouped.items(), key=lambda item: ("#" in item[0], item[0].strip("<>"))))
 
 
 def triple_terms(line: str) -> list[str]:
@@ -115,9 +137,10 @@ FILTERS: dict[str, Callable[..., Any]] = {
         from_difference,
         prose,
         in_words,
+        what_failed,
         breakable,
         term,
         by_subject,
     )
 }
-GLOBALS = {"here": here, "STEP_WORDS": STEP_WORDS}
+GLOBALS = {"here": here, "OPEN_TILES": OPEN_TILES, "STEP_WORDS": STEP_WORDS}

@@ -53,6 +53,12 @@ def check_edit(workspace: WorkspaceFolder, old: ProcessFile | None, new: Process
             raise SiipipeError(f"Here `{key}` must be a code, such as EPSG:3003. {_ON_DISK}")
 
 
+def check_address(address: str) -> None:
+    """Of a portal, or of a dataset that one lists."""
+    if "${" in address or not is_web_address(address):
+        raise SiipipeError("Here a portal and its datasets need plain http or https addresses.")
+
+
 def _check_request(workspace: WorkspaceFolder, new: ProcessFile) -> None:
     """A secret goes only where the operator who wrote it meant it to go."""
     sent = [new.source, *new.headers.values()]

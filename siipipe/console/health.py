@@ -4,8 +4,14 @@ import os
 import time
 from pathlib import Path
 
-from siipipe.operations.reading.status import Status, statuses, worst_first
-from siipipe.workspace.layout import WorkspaceFolder
+from siipipe.operations.reading.status import (
+    Status,
+    statuses,
+    statuses_without_database,
+    worst_first,
+)
+from siipipe.runs.failures import DatabaseError
+from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.versions import iso_time
 
 # Time alone makes a process that is due stale.
@@ -16,12 +22,22 @@ class Health:
     def __init__(self, workspace: WorkspaceFolder) -> None:
         self.workspace = workspace
         self._kept: dict[str, tuple[object, Status]] = {}
+        self.outage: str | None = None  # why the database did not answer, the last time
+
+    def of(self, processes: list[Process]) -> list[Status]:
+        try:
+            found, self.outage = statuses(self.workspace, processes), None
+        except DatabaseError as error:
+            found, self.outage = statuses_without_database(self.workspace, processes), str(error)
+        return found
 
     def statuses(self) -> list[Status]:
         signs = self._signs()
         kept = {name: old for name, old in self._kept.items() if old[0] == signs.get(name)}
         if changed := [self.workspace.process(name) for name in signs if name not in kept]:
-            fresh = statuses(self.workspace, changed)
+            fresh = self.of(changed)
+            if self.outage:  # not kept, so that the next page asks the database again
+                return worst_first([*fresh, *(status for _, status in kept.values())])
             kept |= {status.process: (signs[status.process], status) for status in fresh}
         self._kept = kept
         return worst_first(status for _, status in kept.values())

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from siipipe.errors import SiipipeError
 from siipipe.runs.recovery import running_steps
 from siipipe.workspace.layout import WorkspaceFolder
+from siipipe.workspace.versions import iso_time
 
 MAX_JOBS = 4
 ALL_DUE = "*"
@@ -18,6 +19,7 @@ ALL_DUE = "*"
 class Outcome(NamedTuple):
     is_good: bool
     text: str
+    time: str
 
 
 def start_python(
@@ -54,7 +56,9 @@ class Jobs:
 
     def _await(self, name: str, child: subprocess.Popen[bytes]) -> None:
         text = child.communicate()[0].decode(errors="replace").strip()
-        self.outcomes[name] = Outcome(child.returncode == 0, text.removeprefix(f"{name}: "))
+        self.outcomes[name] = Outcome(
+            child.returncode == 0, text.removeprefix(f"{name}: "), iso_time()
+        )
         self._running.discard(name)
 
     def activity(self) -> dict[str, str]:

@@ -24,7 +24,7 @@ from siipipe.operations.reading.query import only_own, with_prefixes, write_answ
 from siipipe.prefixes import PREFIXES
 from siipipe.stores.protocols import Graphs
 from siipipe.stores.triples.embedded import copy_store, open_embedded_triples
-from siipipe.stores.triples.sparql_text import invalid_query, keywords
+from siipipe.stores.triples.sparql_text import check_query, invalid_query, keywords
 from siipipe.workspace.layout import WorkspaceFolder, open_workspace
 
 ANSWER = "answer"
@@ -81,6 +81,7 @@ def check_is_local(query: str, prefixes: dict[str, str] = PREFIXES) -> None:
             Store().query(_misspelt(text), prefixes={_misspelt(n): prefixes[n] for n in prefixes})
         except SyntaxError as error:
             if "SERVICE" in keywords(text):
+                check_query(query, prefixes)  # the word may be a mere slip, as in `?s a Service`
                 raise SiipipeError("This endpoint makes no SERVICE calls.") from None
             if keywords(text) & _UPDATES:
                 raise SiipipeError(

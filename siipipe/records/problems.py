@@ -1,10 +1,16 @@
 """What is wrong with single records. Such faults are reported, and do not stop a run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import msgspec
 
 from siipipe.sql import Connection
 
-MAX_EXAMPLES = 10
+# A version keeps only a few examples of each problem.
+_most_examples = ContextVar("most_examples", default=10)
+_MOST_LISTED = 500_000
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -17,13 +23,27 @@ class Problem(msgspec.Struct, frozen=True):
         return f"{self.what}: {self.count} ({'; '.join(self.examples[:3])}{more})"
 
 
+def most_examples() -> int:
+    return _most_examples.get()
+
+
+@contextmanager
+def with_every_example() -> Iterator[None]:
+    """The problems that are found in this block list all their cases."""
+    token = _most_examples.set(_MOST_LISTED)
+    try:
+        yield
+    finally:
+        _most_examples.reset(token)
+
+
 def find_problem(con: Connection, what: str, query: str) -> list[Problem]:
     """`query` gives an `ordinal` and an `example` for each case."""
     count, examples = con.execute(
-        f"SELECT count(*), arg_min(example, ordinal, {MAX_EXAMPLES}) FROM ({query})"
+        f"SELECT count(*), arg_min(example, ordinal, {most_examples()}) FROM ({query})"
     ).fetchall()[0]
     return [Problem(what, count, examples)] if count else []
 
 
 def listed_problem(what: str, cases: list[str]) -> list[Problem]:
-    return [Problem(what, len(cases), cases[:MAX_EXAMPLES])] if cases else []
+    return [Problem(what, len(cases), cases[: most_examples()])] if cases else []

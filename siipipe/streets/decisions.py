@@ -27,6 +27,21 @@ class Decisions(msgspec.Struct, frozen=True):
 
 
 def read_decisions(path: Path) -> Decisions:
+    document = _document(path)
+    return Decisions(*(_codes_by_key(path, document.get(section, {})) for section in _SECTIONS))
+
+
+def list_decisions(path: Path) -> list[tuple[str, str, bool]]:
+    """Each street as it is spelt in the file, a code, and whether that is accepted."""
+    return [
+        (street, code, section == "accepted")
+        for section, entries in _document(path).items()
+        for street, codes in entries.items()
+        for code in _codes_by_key(path, {street: codes})[spelling_key(street)]
+    ]
+
+
+def _document(path: Path) -> dict[str, dict[str, Any]]:
     try:
         document = tomllib.loads(_text_of(path))
     except (OSError, ValueError) as error:
@@ -36,7 +51,7 @@ def read_decisions(path: Path) -> Decisions:
             raise SiipipeError(
                 f"{path}: `{section}` is not a section. {did_you_mean(section, _SECTIONS)}"
             )
-    return Decisions(*(_codes_by_key(path, document.get(section, {})) for section in _SECTIONS))
+    return document
 
 
 def record_decision(path: Path, street: str, accepted: list[str], refused: list[str]) -> None:

@@ -14,6 +14,7 @@ from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.fetch.contract import Limits
 
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
+_PASSWORD = "console_password"
 _IRI_BASE = re.compile(r"""[A-Za-z][\w+.-]*:[^\s<>"{}|\\^`]*[/#:]""")
 
 # Keys of a process file that luigi.cfg may give a default for.
@@ -43,7 +44,8 @@ class Settings:
     triples: str = field(default="", repr=False)
     table_prefix: str = ""
     webhook: str = field(default="", repr=False)
-    console_password: str = field(default="", repr=False)
+    # As it is written, since only the console needs its variables; see `console_password`.
+    console_password: str | None = field(default=None, repr=False)
     console_hosts: str = ""
     tiles: str = field(default="", repr=False)
     tiles_credit: str = ""
@@ -85,8 +87,11 @@ _GROUPS = ("limits", "process_defaults")
 
 def _read_section(path: Path) -> dict[str, str]:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    verbatim = configparser.ConfigParser(interpolation=None)
     try:
         parser.read(path, encoding="utf-8")
+        if parser.has_option("siipipe", _PASSWORD):
+            verbatim.read(path, encoding="utf-8")
     except (configparser.Error, UnicodeDecodeError) as error:
         # The parser's own message quotes the line, which may hold a password.
         line = getattr(error, "lineno", None) or getattr(error, "errors", [["?"]])[0][0]
@@ -96,8 +101,28 @@ def _read_section(path: Path) -> dict[str, str]:
         ) from None
     if not parser.has_section("siipipe"):
         return {}
-    keys = [key for key in parser["siipipe"] if key not in parser.defaults()]
-    return {key: _expand(parser["siipipe"][key], path) for key in keys if parser["siipipe"][key]}
+    keys = [key for key in parser["siipipe"] if key not in (*parser.defaults(), _PASSWORD)]
+    values = {key: _expand(parser["siipipe"][key], path) for key in keys if parser["siipipe"][key]}
+    if verbatim.has_option("siipipe", _PASSWORD):
+        values[_PASSWORD] = verbatim["siipipe"][_PASSWORD]
+    return values
+
+
+def console_password(settings: Settings) -> str:
+    """Empty only if luigi.cfg has no such key: a password that has gone astray opens nothing."""
+    if settings.console_password is None:
+        return ""
+    if re.search(r"(^|\s)[#;]", settings.console_password):
+        raise SiipipeError(
+            "`console_password` in luigi.cfg has a # or ; that would start a comment. Put the"
+            " password in an environment variable, and write console_password = ${NAME} alone."
+        )
+    if password := _expand(settings.console_password, Path("luigi.cfg")):
+        return password
+    raise SiipipeError(
+        "`console_password` in luigi.cfg is empty, or its variable is. Give it a value, or remove"
+        " the line to have no password."
+    )
 
 
 def _expand(value: str, path: Path) -> str:

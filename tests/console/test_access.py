@@ -42,7 +42,7 @@ def test_every_change_needs_a_post_with_the_token(city):
     client = Visitor(city).client
     rules = [rule for rule in client.application.url_map.iter_rules() if "POST" in rule.methods]
     addresses = {rule.rule.replace("<name>", "p") for rule in rules} - {"/sparql"}
-    assert len(addresses) == 8
+    assert len(addresses) == 12
     for address in addresses:
         for data in ({}, {"token": "è"}):
             assert client.post(address, data=data).status_code == 403

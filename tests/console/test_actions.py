@@ -72,7 +72,7 @@ def test_a_doubtful_street_leads_to_exactly_its_records(city):
     ]
     city.run(table(rows))
     visitor = Visitor(city)
-    [link] = visitor.page("/streets").xpath("//article//a")
+    [link] = visitor.page("/streets").xpath("//article//a[contains(., 'record')]")
     assert link.text == "4 records"
     keys = visitor.page(link.get("href")).xpath("//@data-record-key")
     assert sorted(keys) == ["A1", "A2", "A4", "A5"]

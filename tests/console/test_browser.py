@@ -5,32 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.city import BASE, kmz, places, table
-from tests.console.chromium import chromium
 from tests.console.visitor import serving
 from tests.loopback import serve
 from tests.shared_files import CORPUS, needs_shared
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """A script error, a blocked resource or a request beyond loopback fails the test."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        yield page
-    assert not faults
 
 
 def press(page, name):
@@ -102,18 +81,21 @@ def test_markup_is_text_on_the_map_and_no_page_is_wider_than_a_phone(city, page)
     name = "Colonnine_per_la_ricarica_dei_veicoli_elettrici_kmz"
     city.define('key = "ID"', name)
     city.run(table(rows), name)
-    page.set_viewport_size({"width": 360, "height": 800})
+    page.set_viewport_size({"width": 320, "height": 800})
     tabs = ["/changes", "/versions", "/errors", "/edit", "/record?key=A1", ""]
     with serving(city) as address:
         for path in [
             "/",
             "/add",
+            "/add/portal",
+            "/map",
             "/streets",
+            "/pairs",
             "/sparql",
             *(f"/processes/{name}{tab}" for tab in tabs),
         ]:
             page.goto(address + path)
-            assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+            assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         page.locator(".pin").first.click()
         expect(page.locator(".leaflet-popup a").first).to_have_text(markup)
         expect(page.locator(".name")).to_have_text([markup])  # once, though two records have it

@@ -8,7 +8,7 @@ from urllib.parse import quote, urljoin
 import pytest
 
 from siipipe import files
-from siipipe.operations.reading.map_view import MAX_MARKERS
+from siipipe.operations.browsing.map_view import MAX_MARKERS
 from tests.city import City, places, table, triples
 from tests.console.visitor import Visitor, words
 
@@ -267,7 +267,7 @@ def test_pages_need_neither_the_triple_store_nor_the_process_lock(story):
     data = city.root / "data"
     with files.lock(data / "stores/oxigraph.lock"), files.lock(data / "state/processes/p/lock"):
         for tab in ("", "/changes", "/versions", "/errors", "/edit", "/record?key=A2"):
-            assert "Run now" in visitor.text(f"/processes/p{tab}")
+            assert "Hold" in visitor.text(f"/processes/p{tab}")
 
 
 def test_an_edit_that_duckdbs_hash_cannot_see_is_shown(city):

@@ -52,7 +52,7 @@ def test_a_graph_comes_in_the_format_that_was_asked_for(loaded):
         ("ASK {}", "answer true"),
         ("CONSTRUCT WHERE { ?s geo:lat 43.701 }", 'geo:lat "43.701"^^xsd:decimal'),
         ("SELECT * { ?s ?p ?o . ?a ?b ?c . ?d ?e ?f }", f"The first {sparql.MAX_PAGE_ROWS} rows"),
-        (next(iter(sparql.EXAMPLES.values())), "50 rows"),
+        ("SELECT ?name { ?s v:organization-name ?name }", "50 rows"),
     ],
 )
 def test_the_page_shows_every_kind_of_answer(loaded, query, shown):

@@ -1,5 +1,7 @@
 """The buttons that run, hold, release and approve."""
 
+from collections.abc import Iterable
+
 from flask import Blueprint, flash, redirect, request, url_for
 from werkzeug import Response
 
@@ -11,10 +13,10 @@ from siipipe.workspace.layout import Process
 pages = Blueprint("actions", __name__)
 
 
-def start(process: Process, *command: str) -> Response:
+def start(process: Process, *command: str, others: Iterable[str] = ()) -> Response:
     """Start a command on the process, and go to the page that shows its progress."""
     try:
-        console().jobs.start(process.name, *command, "--", process.name)
+        console().jobs.start(process.name, *command, "--", process.name, *others)
     except SiipipeError as error:
         flash(str(error), "warning")
     return to_process(process)
@@ -35,6 +37,13 @@ def run(name: str) -> Response:
     return start(find_process(name), "run", *(["--offline"] if "offline" in request.form else []))
 
 
+@pages.post("/apply")
+def apply() -> Response:
+    """Take decisions to the graph, without asking any source."""
+    first, *others = map(find_process, request.form["names"].split(" "))
+    return start(first, "run", "--offline", others=[process.name for process in others])
+
+
 @pages.post("/processes/<name>/hold")
 def hold(name: str) -> Response:
     process = find_process(name)
@@ -50,7 +59,9 @@ def release(name: str) -> Response:
 @pages.post("/processes/<name>/approve")
 def approve(name: str) -> Response:
     process = find_process(name)
-    # Never empty, which would approve whatever is held by now.
+    # Never empty, which would approve whatever is held back by now.
     manifest = console().city.approve(name, request.form.get("version") or "unseen")
     flash(f"Approved: {manifest.counts}.", "good")
-    return start(process, "run")
+    if name in console().jobs.activity():  # as after a double click
+        return to_process(process)
+    return start(process, "run", "--offline")

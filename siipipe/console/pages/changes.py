@@ -11,7 +11,7 @@ from siipipe.console.context import (
     page_number,
     process_page,
 )
-from siipipe.operations.reading.browse import KINDS, map_of_changes, page_of_changes
+from siipipe.operations.browsing.pages import KINDS, map_of_changes, page_of_changes
 from siipipe.operations.reading.history import version_rows
 from siipipe.workspace.history import History
 

@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
+from msgspec.structs import replace
 from werkzeug import Response
 
 from siipipe import files
@@ -17,10 +18,11 @@ from siipipe.console.form_rules import check_edit
 from siipipe.console.pages import actions
 from siipipe.console.secrets import with_secrets, without_secrets
 from siipipe.errors import SiipipeError, explained
-from siipipe.operations.reading.history import public_record
-from siipipe.operations.reading.map_view import markers
+from siipipe.operations.browsing.map_view import markers
+from siipipe.operations.browsing.pages import listed_record
 from siipipe.operations.setup.add import check_new, draft_process, save_process
 from siipipe.operations.setup.preview import Preview, fetch_now, preview
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
 from siipipe.workspace.process_file import ProcessFile, parse_process_file
 
@@ -41,14 +43,14 @@ def add() -> ResponseReturnValue:
                 if "text" not in request.form:
                     shown = _propose(process)
                 elif _is_saving():
-                    _checked(process, shown["text"], None)
+                    _try_before_saving(process, _checked(process, shown["text"], None), None)
                     save_process(process, shown["text"])
                     return _saved(process)
                 else:
                     shown |= _preview(process, _checked(process, shown["text"], None), None)
     except SiipipeError as error:
         shown["fault"] = str(error)
-    return render_template("add.html", **shown), 422 if shown.get("fault") else 200
+    return render_template("add/source.html", **shown), 422 if shown.get("fault") else 200
 
 
 @pages.route("/processes/<name>/edit", methods=["GET", "POST"])
@@ -67,6 +69,7 @@ def edit(name: str) -> ResponseReturnValue:
             text, old = with_secrets(shown["text"], original), _settings_or_none(process, original)
             settings = _checked(process, text, old)
             if _is_saving():
+                _try_before_saving(process, settings, old)
                 _overwrite(process.file, text)
                 return _saved(process)
             shown |= _preview(process, settings, old)
@@ -105,17 +108,40 @@ def _propose(process: Process) -> dict[str, Any]:
     )
 
 
+class _SourceDown(SiipipeError):
+    pass
+
+
 def _preview(process: Process, settings: ProcessFile, old: ProcessFile | None) -> dict[str, Any]:
+    """Of what the next run would read or, if that cannot be had, of the last good download."""
     with TemporaryDirectory() as folder:
-        is_same = old and old.source == settings.source
-        download = None if is_same else fetch_now(process, settings, Path(folder))
+        try:
+            download = fetch_now(process, settings, Path(folder))
+        except SiipipeError as error:
+            if not (old and old.source == settings.source and History.of(process)):
+                raise _SourceDown(str(error)) from error
+            flash(f"The source cannot be read now. {error}", "warning")
+            return _seen(preview(process, 1, settings)) | {
+                "previewed": "from the last good download"
+            }
         return _seen(preview(process, 1, settings, download))
+
+
+def _try_before_saving(process: Process, settings: ProcessFile, old: ProcessFile | None) -> None:
+    """Only the data can tell whether a field is misspelt, or whether some SQL works."""
+    schedule = {key: getattr(settings, key) for key in ("period", "enabled", "max_removed")}
+    if old and replace(old, **schedule) == settings:
+        return
+    try:
+        _preview(process, settings, old)
+    except _SourceDown as error:
+        flash(f"The settings could not be tried on the data. {error}", "warning")
 
 
 def _seen(sample: Preview) -> dict[str, Any]:
     return {
         "sample": sample,
-        "rows": [public_record(row) for row in sample.rows[:_SHOWN_RECORDS]],
+        "rows": [listed_record(row) for row in sample.rows[:_SHOWN_RECORDS]],
         "markers": markers(sample.rows),
     }
 

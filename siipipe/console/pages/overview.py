@@ -6,7 +6,7 @@ from flask import Blueprint, g, render_template, request
 
 from siipipe.console.context import asked_text, console, page_number
 from siipipe.console.jobs import ALL_DUE
-from siipipe.operations.reading.browse import Page
+from siipipe.operations.browsing.pages import Page
 from siipipe.operations.reading.status import NEEDS_ATTENTION, STATES
 from siipipe.runs.recovery import recover_killed
 

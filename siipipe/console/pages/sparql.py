@@ -1,5 +1,6 @@
 """/sparql: the read-only endpoint for programs, and the query page for browsers."""
 
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -16,13 +17,14 @@ from pyoxigraph import RdfFormat
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from siipipe.console.context import console
-from siipipe.console.display import triple_terms
+from siipipe.console.display import triple_terms, wants_page
 from siipipe.console.faults import as_http
 from siipipe.console.jobs import start_python
 from siipipe.console.negotiation import HTML, RDF_TYPES, chosen_type
 from siipipe.console.query_worker import ANSWER, SLOW_AFTER_S, Ending, Question
 from siipipe.errors import TemporaryError
 from siipipe.mapping.iris import is_iri
+from siipipe.operations.browsing.vocabulary import vocabulary_of
 from siipipe.stores.protocols import Graphs
 
 MAX_ANSWER_MB = 500
@@ -35,28 +37,6 @@ _TABLE_TYPES = {
     "xml": "application/sparql-results+xml",
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
-}
-EXAMPLES = {
-    "Services and their streets": """\
-SELECT ?name ?address ?street ?lat ?lon WHERE {
-  ?service v:organization-name ?name ;
-           geo:lat ?lat ; geo:long ?lon .
-  OPTIONAL { ?service v:street-address ?address }
-  OPTIONAL { ?service sii:isIn/km4c:extendName ?street }
-}
-LIMIT 100""",
-    "Services by category": """\
-SELECT ?category (COUNT(*) AS ?services) WHERE {
-  ?service sii:serviceCategory ?category
-}
-GROUP BY ?category
-ORDER BY DESC(?services)""",
-    "Triples in each graph": """\
-SELECT ?graph (COUNT(*) AS ?triples) WHERE {
-  GRAPH ?graph { ?s ?p ?o }
-}
-GROUP BY ?graph
-ORDER BY DESC(?triples)""",
 }
 
 pages = Blueprint("sparql", __name__)
@@ -85,16 +65,23 @@ def _results(query: str) -> Response:
                 triples = pyoxigraph.parse(path=path, format=RdfFormat.N_TRIPLES, lenient=True)
                 path = path.with_name("converted")
                 pyoxigraph.serialize(triples, path, RdfFormat.from_media_type(media_type))
-        return send_file(path.open("rb"), media_type)
+        # The page's own buttons ask for a format by name, to save the answer.
+        name = request.values.get("format", "").replace("turtle", "ttl")
+        saved = f"answer.{name}" if wants_page() and name.isalnum() else None
+        return send_file(path.open("rb"), media_type, bool(saved), saved)
 
 
 def _page(query: str) -> tuple[str, int]:
-    shown: dict[str, Any] = {"query": query or next(iter(EXAMPLES.values())), "examples": EXAMPLES}
+    vocabulary = vocabulary_of(console().city.folder)
+    first_example = next(iter(vocabulary.examples.values()))
+    shown: dict[str, Any] = {"query": query or first_example, "vocabulary": vocabulary}
     try:
         return render_template("sparql.html", **shown, **(_table(query) if query else {})), 200
     except (HTTPException, TemporaryError) as cause:
         error = as_http(cause)
-        return render_template("sparql.html", **shown, fault=error.description), error.code or 400
+        place = re.search(r"line (\d+), column (\d+)", error.description or "")
+        shown |= {"fault": error.description, "caret": place and list(map(int, place.groups()))}
+        return render_template("sparql.html", **shown), error.code or 400
 
 
 def _table(query: str) -> dict[str, Any]:

@@ -1,17 +1,18 @@
 """Street review, one process at a time."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from siipipe.build.recipe import todays_recipe
-from siipipe.console.context import console, find_process, page_number
+from siipipe.console.context import asked_text, console, find_process, page_number
 from siipipe.errors import SiipipeError
-from siipipe.operations.reading.browse import Page
+from siipipe.operations.browsing.pages import Page
+from siipipe.operations.streets import decided as decisions
 from siipipe.operations.streets.review import Choice, Doubt
 from siipipe.workspace.history import History
-from siipipe.workspace.recipe import Recipe
 
 _PROBLEM = "streets to review"
 _CHOICES: dict[Choice, str] = {
@@ -25,39 +26,74 @@ pages = Blueprint("streets", __name__)
 
 @pages.get("/streets")
 def review() -> str:
+    behind = decisions.awaiting_decisions(console().city.folder)
+    waiting = _waiting_records(behind)
+    name = request.args.get("process") or max(
+        waiting, key=lambda one: waiting[one] > 0, default=None
+    )
+    found, fault = [], None
+    try:
+        found = _doubts(name) if name else []
+    except SiipipeError as error:  # the other processes can still be chosen
+        fault = str(error)
+    page = Page.nearest(page_number(), len(found))
+    return render_template(
+        "review/streets.html",
+        waiting=waiting,
+        name=name,
+        doubts=found[page.start : page.end],
+        page=page,
+        behind=behind,
+        fault=fault,
+    )
+
+
+def _waiting_records(behind: list[str]) -> dict[str, int]:
+    """By process. A version's own count does not know of later decisions."""
     waiting = {
         status.process: problem.count
         for status in console().health.statuses()
         for problem in status.problems
         if problem.what == _PROBLEM
     }
-    name = request.args.get("process") or next(iter(waiting), None)
-    found: list[Doubt] = []
-    is_behind, fault = False, None
-    try:
-        if name and (history := History.of(process := find_process(name))):
-            newest = history.newest
-            digest = todays_recipe(process).digest
-            found = _doubts(str(newest.folder), digest, name)
-            is_behind = digest != Recipe.of_version(process, newest).digest
-    except SiipipeError as error:  # the other processes can still be chosen
-        fault = str(error)
-    page = Page.nearest(page_number(), len(found))
-    return render_template(
-        "streets.html",
-        waiting=waiting,
-        name=name,
-        doubts=found[page.start : page.end],
-        page=page,
-        is_behind=is_behind,
-        fault=fault,
-    )
+    for name in waiting.keys() & behind:
+        with suppress(SiipipeError):
+            waiting[name] = sum(doubt.records for doubt in _doubts(name))
+    return waiting
 
 
-@lru_cache(maxsize=16)
-def _doubts(_version: str, _recipe: str, name: str) -> list[Doubt]:
+def _doubts(name: str) -> list[Doubt]:
+    if not (history := History.of(find_process(name))):
+        return []
+    return _doubts_in(str(history.newest.folder), todays_recipe(history.process).digest, name)
+
+
+@lru_cache(maxsize=64)
+def _doubts_in(_version: str, _recipe: str, name: str) -> list[Doubt]:
     """They depend on the records and the recipe alone, and decisions are part of the recipe."""
     return console().city.doubtful_streets(name)
+
+
+@pages.get("/streets/decided")
+def decided() -> str:
+    workspace = console().city.folder
+    found, behind = decisions.decisions(workspace), decisions.awaiting_decisions(workspace)
+    page = Page.nearest(page_number(), len(found))
+    return render_template("review/decided.html", decisions=found, page=page, behind=behind)
+
+
+@pages.post("/processes/<name>/streets/undo")
+def undo(name: str) -> Response:
+    decisions.undo(find_process(name), request.form["street"], request.form["code"])
+    flash(_CHOICES["forget"].format(street=request.form["street"][:200]), "good")
+    return redirect(url_for("streets.decided"), 303)
+
+
+@pages.get("/processes/<name>/register")
+def register(name: str) -> str:
+    street = asked_text("street")
+    found = decisions.search_register(find_process(name), asked_text(), street)
+    return render_template("review/register.html", name=name, street=street, found=found)
 
 
 @pages.post("/processes/<name>/streets")
@@ -71,7 +107,9 @@ def settle(name: str) -> Response:
         console().city.decide_street(street, choice, code, process.name)
     text = _CHOICES[choice].format(street=street[:200], code=", ".join(codes))
     flash(text, "good")
-    undo = None if choice == "forget" else "\n".join(codes)
-    page = request.form.get("page", type=int)
-    address = url_for("streets.review", process=name, page=page, street=street, codes=undo)
+    to_undo = None if choice == "forget" else "\n".join(codes)
+    page, at = (request.form.get(part, type=int) for part in ("page", "at"))
+    address = url_for(
+        "streets.review", process=name, page=page, at=at, street=street, codes=to_undo
+    )
     return redirect(address, 303)

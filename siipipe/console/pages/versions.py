@@ -1,9 +1,10 @@
-"""A process's lists: its versions and its errors, newest first."""
+"""A process's lists: its versions, its errors, and the cases of a problem."""
 
 from flask import Blueprint
 
-from siipipe.console.context import console, find_process, page_number, process_page
-from siipipe.operations.reading.browse import Page
+from siipipe.console.context import asked_text, console, find_process, page_number, process_page
+from siipipe.operations.browsing.pages import Page
+from siipipe.operations.browsing.problems import cases_of
 
 pages = Blueprint("versions", __name__)
 
@@ -25,3 +26,11 @@ def errors(name: str) -> str:
     return process_page(
         "errors.html", process, errors=rows[::-1], page=Page.nearest(page_number(), len(rows))
     )
+
+
+@pages.get("/processes/<name>/problem")
+def problem(name: str) -> str:
+    process, what = find_process(name), asked_text("what")
+    cases = cases_of(process, what)
+    page = Page.nearest(page_number(), len(cases))
+    return process_page("problem.html", process, what=what, cases=cases, page=page)

@@ -1,6 +1,7 @@
-// Progress, keys and busy buttons. Every page works without them.
+// Progress, keys, and buttons that act once. Every page works without them.
 "use strict";
 
+let isSubmitting = false;
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 async function followRuns(element) {
@@ -25,10 +26,11 @@ async function followRuns(element) {
 function chooseDoubt(doubt) {
   if (!doubt) return;
   for (const other of all(".doubt")) other.classList.toggle("current", other === doubt);
+  dispatchEvent(new CustomEvent("doubt", { detail: doubt }));
 }
 
 function onKey(event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
     return event.target.form.querySelector("button").click();
   }
   const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
@@ -46,6 +48,36 @@ function onKey(event) {
   target.click();
 }
 
+// The second click of a double click would land on whatever the next page has in that place.
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest?.("form[method=post] button")) event.preventDefault();
+}
+
+function submitOnce(event) {
+  if (event.target.method !== "post" || event.submitter?.name === "format") return;
+  if (isSubmitting) event.preventDefault();
+  isSubmitting = true;
+}
+
+function protectEdit(event) {
+  const isEdited = ({ value, defaultValue, dataset }) => value !== defaultValue || dataset.unsaved;
+  if (!isSubmitting && all("textarea#text").some(isEdited)) event.preventDefault();
+}
+
+function placeCaret(textarea) {
+  const [line, column] = JSON.parse(textarea.dataset.caret);
+  const before = textarea.value.split("\n").slice(0, line - 1);
+  const at = before.reduce((length, text) => length + text.length + 1, column - 1);
+  textarea.focus();
+  textarea.setSelectionRange(at, at);
+}
+
+// A long query would not fit in an address.
+function chooseMethod({ target }) {
+  const { query } = target.elements;
+  if (query) target.method = encodeURIComponent(query.value).length > 1500 ? "post" : "get";
+}
+
 function showBusy({ submitter }) {
   if (!submitter?.dataset.busy) return;
   const label = [...submitter.childNodes];
@@ -55,5 +87,10 @@ function showBusy({ submitter }) {
 
 all("[data-activity]").forEach(followRuns);
 addEventListener("keydown", onKey);
-addEventListener("submit", showBusy);
+addEventListener("click", ignoreSecondClick, true);
+for (const listener of [chooseMethod, submitOnce, showBusy]) addEventListener("submit", listener);
+addEventListener("pageshow", () => (isSubmitting = false));
+addEventListener("beforeunload", protectEdit);
+all("[data-caret]").forEach(placeCaret);
+all(".doubt.current").filter(({ dataset }) => dataset.resume).forEach((doubt) => doubt.focus());
 addEventListener("focusin", (event) => chooseDoubt(event.target.closest?.(".doubt")));

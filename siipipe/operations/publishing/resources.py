@@ -10,10 +10,10 @@ from pyoxigraph import Literal, NamedNode, Triple
 
 from siipipe.build.published import published_fields
 from siipipe.mapping.iris import is_iri
+from siipipe.operations.browsing.map_view import markers
 from siipipe.operations.publishing.lookup import Select
 from siipipe.operations.publishing.site import Site
 from siipipe.operations.publishing.terms import naming_properties
-from siipipe.operations.reading.map_view import markers
 from siipipe.prefixes import expand
 from siipipe.table import Row
 

@@ -60,6 +60,17 @@ def statuses(workspace: WorkspaceFolder, processes: list[Process]) -> list[Statu
             database.processes([one.name for one in processes]),
             database.errors(only_open=True),
         )
+    return _statuses(workspace, processes, rows, failures)
+
+
+def statuses_without_database(workspace: WorkspaceFolder, processes: list[Process]) -> list[Status]:
+    """What the dated folders say, and the errors that wait for the database."""
+    return _statuses(workspace, processes, {}, queued_errors(workspace))
+
+
+def _statuses(
+    workspace: WorkspaceFolder, processes: list[Process], rows: dict[str, Row], failures: list[Row]
+) -> list[Status]:
     by_process: dict[str, list[Row]] = {}
     for failure in failures:
         by_process.setdefault(failure["process"], []).append(failure)

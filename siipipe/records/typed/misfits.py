@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from siipipe.records.problems import MAX_EXAMPLES, Problem
+from siipipe.records.problems import Problem, most_examples
 from siipipe.records.sheet import Sheet
 from siipipe.records.typed import dates, numbers
 from siipipe.records.typed.types import NUMBERS, Reader
@@ -92,7 +92,7 @@ def _evidence(reader: Reader, text: str) -> _Evidence | None:
 def _problem(table: Table, keys: Table, what: str, text: str, is_misfit: str) -> Problem:
     example = f"key || ': ' || left({text}, {_LONGEST_EXAMPLE})"
     count, examples = table.con.execute(f"""
-        SELECT count(*), arg_min({example}, ordinal, {MAX_EXAMPLES})
+        SELECT count(*), arg_min({example}, ordinal, {most_examples()})
         FROM {table} JOIN {keys} USING (ordinal)
         WHERE {text} IS NOT NULL AND ({is_misfit})""").fetchall()[0]
     return Problem(what, count, examples or [])

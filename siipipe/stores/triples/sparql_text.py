@@ -31,6 +31,13 @@ def invalid_query(error: SyntaxError, query: str) -> SiipipeError:
     if not place:
         return SiipipeError(f"The query is not valid SPARQL: {error}")
     line, column = int(place[1]), int(place[2])
+    # Among those characters it may give a reason, once it has read the whole query.
+    if reason := re.search(r"(?:one of|,) ((?:The )?SELECT [\w* ]+)", error.msg):
+        select = next(token for token in _TOKEN.finditer(query) if token[0].upper() == "SELECT")
+        lines = query[: select.start() + 1].split("\n")
+        hint = " A variable beside a count or a sum goes in GROUP BY." * ("unbound" in reason[1])
+        where = f"line {len(lines)}, column {len(lines[-1])}"
+        return SiipipeError(f"The query is not valid SPARQL, at {where}. {reason[1]}.{hint}")
     where = f"The query is not valid SPARQL, at or before line {line}, column {column}."
     start = sum(len(text) + 1 for text in query.split("\n")[: line - 1])
     before = (token[0] for token in _TOKEN.finditer(query) if token.start() < start + column - 1)

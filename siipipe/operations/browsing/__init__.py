@@ -1,0 +1,1 @@
+"""What the console shows: pages of records, searches and maps."""
