@@ -1,6 +1,6 @@
 """Gives keyed records their derived columns and their streets."""
 
-from siipipe.build.streets import link_streets, register_town
+from siipipe.build.streets import link_streets, outside_default_city, register_town
 from siipipe.records.labels import with_role
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, find_problem
@@ -23,15 +23,17 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
             {sheet.edits_json(semantics.properties())} AS edits,
             coalesce({_town_code(semantics)}, {_unlabelled_town(semantics, recipe)}) AS town_code
         FROM {sheet.table}) AS described"""
-    addresses = f"""
+    address_rows = f"""
         SELECT ordinal, fullAddress AS address, coalesce(city, town_code) AS town,
             lon::DOUBLE AS lon, lat::DOUBLE AS lat
         FROM {described} SEMI JOIN {keys} USING (ordinal)"""
-    links = link_streets(new_table(con, addresses), recipe)
+    addresses = new_table(con, address_rows)
+    links = link_streets(addresses, recipe)
+    is_outside = f"ordinal IN (FROM {outside_default_city(addresses, links, recipe)})"
     records = new_table(
         con,
         f"""SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
-            coalesce(city, {literal(recipe.city)}) AS city,
+            coalesce(city, if({is_outside}, NULL, {literal(recipe.city)})) AS city,
             coalesce(province, {literal(recipe.province)}) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
             coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,

@@ -15,6 +15,7 @@ import msgspec
 from siipipe import files, sql
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address, redacted
+from siipipe.graphs.feed import live_graph
 from siipipe.languages.language import named_languages, own_language_files
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process, WorkspaceFolder
@@ -132,10 +133,12 @@ def _web_copy(workspace: WorkspaceFolder, address: str) -> Path:
 
 
 def _records_copy(process: Process, key: str) -> Path:
-    """The newest version's records, with their corrections."""
+    """The newest version's records or, during a hold, the live ones; with their corrections."""
     history, name = History.of(process), process.name
     if not history:
         raise SiipipeError(f"`{key}` names {name}, which has no version. Run `siipipe run {name}`.")
+    if process.on_hold_flag.exists() and (live := live_graph(process)):
+        history = history.until(live.name)
     path = process.workspace.state / "streets" / f"{name}.records"
     note = path.with_name(f"{name}.version.json")
     with files.lock(path.with_name(f"{name}.lock")):

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from siipipe import files
 from siipipe.build.register_file import read_boundary, read_streets
-from siipipe.sql import Connection
+from siipipe.sql import Connection, literal
 from siipipe.stores.opening import open_database
 from siipipe.streets.decisions import Decisions, read_decisions
 from siipipe.streets.details import Details, details_by_code
+from siipipe.streets.extent import outside_boundary
 from siipipe.streets.linking import link_addresses
+from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN
 from siipipe.streets.register import RegisterRow, street_languages
 from siipipe.streets.towns import is_town_code
-from siipipe.table import Table
+from siipipe.table import Table, new_view
 from siipipe.workspace.recipe import Recipe
 
 
@@ -28,6 +30,20 @@ def link_streets(addresses: Table, recipe: Recipe) -> Table:
         street_languages(register or [], recipe.languages if recipe.settings.language else ()),
         read_boundary(con, paths["boundary"]) if "boundary" in paths else (),
     )
+
+
+def outside_default_city(addresses: Table, links: Table, recipe: Recipe) -> Table:
+    """The `ordinal` of each record that the register or the boundary shows to be elsewhere."""
+    con, paths = addresses.con, recipe.paths
+    if not recipe.city or register_town(recipe) != recipe.city:
+        return new_view(con, f"SELECT ordinal FROM {addresses} LIMIT 0")
+    reasons = ", ".join(map(literal, (OTHER_TOWN, ELSEWHERE)))
+    query = f"SELECT ordinal FROM {links} WHERE reason IN ({reasons})"
+    only_placed = new_view(con, f"FROM {addresses} WHERE address IS NULL AND lon IS NOT NULL")
+    if "boundary" in paths and only_placed.count():
+        is_outside = outside_boundary(only_placed, read_boundary(con, paths["boundary"]))
+        query += f" UNION ALL SELECT ordinal FROM {only_placed} WHERE {is_outside}"
+    return new_view(con, query)
 
 
 def load_register(

@@ -106,3 +106,31 @@ def test_boundary_without_areas_is_refused(tmp_path):
     city = new_city(tmp_path, streets="vie.csv", boundary="source.csv")
     city.write("vie.csv", REGISTER)
     assert "has no areas" in city.fails("run", "p")
+
+
+def test_register_on_hold_stays_as_it_is_live(tmp_path):
+    city = new_city(tmp_path, streets="vie")
+    city.define('key = ["code"]', "vie", "vie.csv")
+    city.write("vie.csv", REGISTER)
+    city.ok("run", "--all")
+    city.ok("hold", "vie")
+    city.write("vie.csv", f"{REGISTER}V,VIA VERDI\n")
+    city.ok("run", "--all")
+    assert links(city) == {"1": "R"}
+    city.ok("release", "vie")
+    city.run()
+    assert links(city) == {"1": "R", "2": "V"}
+
+
+def test_record_outside_the_town_is_not_said_to_be_in_it(tmp_path):
+    city = City(tmp_path / "city", streets="vie.csv", boundary="zone.geojson", city="Firenze")
+    city.write("vie.csv", REGISTER)
+    city.write("zone.geojson", geojson(({"nome": "Centro"}, SQUARE)))
+    city.define('key = ["ID"]\nmodel = "km4cityX.ttl"')
+    city.run(
+        "ID,INDIRIZZO,lon,lat\ninside,Via Roma 1,11.21,43.71\nno_address,,11.21,43.71\n"
+        "no_position,Via Po 1,,\noutside,Via Roma 2,11.22,43.71\noutside_too,,11.22,43.71\n"
+        'says_so,"Via Roma 3, 50018 Scandicci",,\n'
+    )
+    towns = city.values("km4c:inMunicipalityOf/foaf:name")
+    assert towns == dict.fromkeys(["inside", "no_address", "no_position"], "FIRENZE")
