@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, and the locks that guard them."""
 
+import codecs
 import hashlib
 import os
 import shutil
@@ -101,6 +102,21 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SiipipeError(f"{path}, line {line}: the text is not UTF-8. Save it so.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """A file that a person edits, and that may hold a secret. Only its text changes: it keeps
+    its permissions, its line endings and any byte-order mark, and a link to it still leads there.
+    """
+    path = path.resolve()
+    old = path.read_bytes() if path.exists() else b""
+    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+    with replacing(path) as partial:
+        partial.touch()
+        if path.exists():
+            shutil.copymode(path, partial)
+        end = "\r\n" if b"\r\n" in old else "\n"
+        partial.write_text(text.replace("\r\n", "\n"), encoding, newline=end)
 
 
 def sha256(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from siipipe.errors import SiipipeError
-from siipipe.files import read_text, replacing
+from siipipe.files import read_text, write_text
 from siipipe.table import Table, new_table, table_of_rows
 
 Choice = Literal["accept", "refuse", "forget"]
@@ -57,8 +57,7 @@ def record_decision(path: Path, key: str, other: str, choice: Choice) -> None:
             entries[key] = sorted(others)
         else:
             entries.pop(key, None)
-    with replacing(path) as partial:
-        partial.write_text(tomlkit.dumps(document), encoding="utf-8")
+    write_text(path, tomlkit.dumps(document))
 
 
 def apply_decisions(

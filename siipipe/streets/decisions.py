@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from siipipe.errors import SiipipeError, did_you_mean
+from siipipe.files import write_text
 from siipipe.streets.names.parsing import spelling_key
 
 _SECTIONS = ("accepted", "refused")
@@ -58,8 +59,6 @@ def record_decision(path: Path, street: str, accepted: list[str], refused: list[
     """Replace what the file says about one street, keeping its other lines and comments."""
     import tomlkit
 
-    from siipipe.files import replacing
-
     document = tomlkit.parse(_text_of(path))
     for section, codes in zip(_SECTIONS, (accepted, refused), strict=True):
         entries = document.setdefault(section, tomlkit.table())
@@ -67,8 +66,7 @@ def record_decision(path: Path, street: str, accepted: list[str], refused: list[
             del entries[spelling]
         if codes:
             entries[street] = sorted(set(codes))
-    with replacing(path) as partial:
-        partial.write_text(tomlkit.dumps(document), encoding="utf-8")
+    write_text(path, tomlkit.dumps(document))
 
 
 def _text_of(path: Path) -> str:

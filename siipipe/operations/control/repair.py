@@ -145,5 +145,4 @@ def _disable(process: Process) -> None:
         read_process_file(process)  # a fault in it gets the usual message
         document = tomlkit.parse(files.read_text(process.file))
         document["enabled"] = False
-        with files.replacing(process.file) as partial_file:
-            partial_file.write_text(tomlkit.dumps(document), encoding="utf-8")
+        files.write_text(process.file, tomlkit.dumps(document))

@@ -50,8 +50,7 @@ def _is_there(one: Suggestion, settings: dict[str, ProcessFile]) -> bool:
 def write_links(process: Process, links: list[Suggestion]) -> None:
     text = with_links(files.read_text(process.file), links)
     parse_process_file(text, process)
-    with files.replacing(process.file) as partial:
-        partial.write_text(text, encoding="utf-8")
+    files.write_text(process.file, text)
 
 
 def with_links(text: str, links: list[Suggestion]) -> str:

@@ -73,8 +73,7 @@ def check_new(process: Process) -> None:
 
 def save_process(process: Process, text: str) -> None:
     check_new(process)
-    with files.replacing(process.file) as partial:
-        partial.write_text(text, encoding="utf-8")
+    files.write_text(process.file, text)
 
 
 def _text(given: dict[str, Any], proposed: Proposed, recipe: Recipe) -> str:

@@ -26,7 +26,7 @@ def upgrade(process: Process) -> list[str]:
     """Gives the lines that it has added. They come from the last accepted download, if any."""
     settings, history = read_process_file(process), History.of(process)
     recipe = todays_recipe(process, settings)
-    old = process.file.read_bytes().decode(errors="surrogateescape")
+    old = files.read_text(process.file)
     with TemporaryDirectory() as name:
         folder = Path(name)
         path, download = (
@@ -37,20 +37,16 @@ def upgrade(process: Process) -> list[str]:
         lines = _with_additions(old, propose_for(recipe, path, download).proposal, recipe)
         text = "".join(line for line, _ in lines)
         # Nothing is written that a run would refuse.
-        preview(process, 1, parse_process_file(text.lstrip("\ufeff"), process), (path, download))
+        preview(process, 1, parse_process_file(text, process), (path, download))
     if added := [line.rstrip() for line, is_new in lines if is_new]:
-        with files.replacing(process.file) as partial:
-            partial.write_bytes(text.encode(errors="surrogateescape"))
+        files.write_text(process.file, text)
     return added
 
 
 def _with_additions(old: str, proposal: Proposal, recipe: Recipe) -> list[tuple[str, bool]]:
     """Each line, and whether it is new."""
-    end = "\r\n" if "\r\n" in old else "\n"
-    lines = re.findall(r".*\n", old if old.endswith("\n") else old + end)
-    written = _parsed(lines)
-    if written is None:
-        raise SiipipeError(f"{recipe.process.file} is not in UTF-8. Save it so, and try again.")
+    lines = re.findall(r".*\n", old if old.endswith("\n") else f"{old}\n")
+    written = tomllib.loads(old)
     additions = [(_end_of_table(lines, 0), _new_keys(written, proposal))]
     listed = [find_label(title, proposal.types) for title in recipe.settings.publish]
     proposal.types = {label: one for label, one in proposal.types.items() if label not in listed}
@@ -63,7 +59,7 @@ def _with_additions(old: str, proposal: Proposal, recipe: Recipe) -> list[tuple[
     marked = [(line, False) for line in lines]
     # From the end, so that the places hold; and of two at one place, the later one first.
     for place, text in sorted(additions, key=lambda addition: addition[0])[::-1]:
-        marked[place:place] = [(line + end, True) for line in text.split("\n")[:-1]]
+        marked[place:place] = [(f"{line}\n", True) for line in text.split("\n")[:-1]]
     return marked
 
 
@@ -109,5 +105,5 @@ def _end_of_table(lines: list[str], start: int) -> int:
 
 def _parsed(lines: list[str]) -> dict[str, object] | None:
     with suppress(ValueError):
-        return tomllib.loads("".join(lines).encode().decode("utf-8-sig"))
+        return tomllib.loads("".join(lines))
     return None
