@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import os
 import shutil
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -102,6 +103,18 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SiipipeError(f"{path}, line {line}: the text is not UTF-8. Save it so.") from error
+
+
+def parse_toml(text: str, shape: type[T], name: object, advice: str = "Correct that entry.") -> T:
+    """`name` is that of the text's file."""
+    try:
+        return msgspec.convert(tomllib.loads(text), shape)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise SiipipeError(f"{name}: {error}. {advice}") from error
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    return parse_toml(read_text(path), shape, path)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Small helpers for messages."""
+"""How messages write counts and values."""
 
 import json
 

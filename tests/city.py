@@ -95,7 +95,7 @@ class City:
         self.write(f"data/processes/{process}.toml", f'source = "{source}"\n{settings}\n')
 
     def run(self, content=None, process="p", source="source.csv") -> Result:
-        """Publish an edition, if one is given, and run the process."""
+        """Publish a download, if one is given, and run the process."""
         if content is not None:
             self.write(source, content)
         return self.ok("run", process)

@@ -7,7 +7,7 @@ from siipipe.records.problems import Problem, find_problem
 from siipipe.sql import literal, scalar
 from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
 from siipipe.streets.names.words import street_words
-from siipipe.streets.register import find_label
+from siipipe.streets.register import label_for_roles
 from siipipe.streets.towns import town_column
 from siipipe.table import Table, new_table
 from siipipe.workspace.recipe import Recipe
@@ -47,7 +47,7 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
 
 def _town_code(semantics: Semantics) -> str:
     """A regional list may give only codes. One code throughout says nothing, unlike a name."""
-    label = find_label(semantics.labels, "town_code")
+    label = label_for_roles(semantics.labels, "town_code")
     if not label:
         return "NULL"
     sheet = semantics.sheet

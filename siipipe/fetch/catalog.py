@@ -1,7 +1,5 @@
 """Lists the datasets of a portal or of a DCAT file, each with the `source` that stands for it."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -10,6 +8,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from siipipe.accents import without_accents
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.fetch.contract import Limits
 from siipipe.fetch.download import failures_without_secrets, local_path
@@ -92,8 +91,7 @@ def _mentions(dataset: Dataset, words: Sequence[str]) -> bool:
 
 def folded(words: str) -> str:
     """In lower case, and without accents."""
-    letters = unicodedata.normalize("NFKD", words.casefold())
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
+    return without_accents(words.casefold())
 
 
 def _listed(dataset: Dataset, client: Client | None, secrets: Secrets) -> Listed:

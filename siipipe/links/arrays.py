@@ -18,8 +18,9 @@ def arrays_of(con: Connection, query: str) -> Columns:
 
 
 def table_of_arrays(con: Connection, columns: Columns) -> Table:
-    con.register("arrays", dict(columns))
+    name = f"arrays_{id(columns)}"
+    con.register(name, dict(columns))
     try:
-        return new_table(con, "FROM arrays")
+        return new_table(con, f"FROM {name}")
     finally:
-        con.unregister("arrays")
+        con.unregister(name)

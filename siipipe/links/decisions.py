@@ -1,13 +1,11 @@
 """What people have decided about doubtful pairs, kept in a TOML file that they may edit."""
 
-import tomllib
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from siipipe.errors import SiipipeError
-from siipipe.files import read_text, write_text
+from siipipe.files import parse_toml, read_text, write_text
 from siipipe.table import Table, new_table, table_of_rows
 
 Choice = Literal["accept", "refuse", "forget"]
@@ -36,12 +34,8 @@ class Decisions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_decisions(path: Path) -> Decisions:
-    try:
-        return msgspec.convert(tomllib.loads(_text_of(path)), Decisions)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise SiipipeError(
-            f'{path}: {error}. Under [same] or [different], write each pair as "12" = ["A7"].'
-        ) from error
+    advice = 'Under [same] or [different], write each pair as "12" = ["A7"].'
+    return parse_toml(_text_of(path), Decisions, path, advice)
 
 
 def record_decision(path: Path, key: str, other: str, choice: Choice) -> None:

@@ -1,10 +1,11 @@
 """What the GTFS standard says of a feed's tables, from `gtfs.toml`."""
 
-import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
+
+from siipipe.files import read_toml
 
 
 class FeedTable(msgspec.Struct, frozen=True):
@@ -22,6 +23,5 @@ def feed_tables(names: Collection[str]) -> dict[str, FeedTable]:
     """The standard tables among these, or none if they are no feed."""
     if not {"stops", "stop_times", "trips"} <= set(names):
         return {}
-    text = Path(__file__).with_name("gtfs.toml").read_text(encoding="utf-8")
-    tables = msgspec.convert(tomllib.loads(text), dict[str, FeedTable])
+    tables = read_toml(Path(__file__).with_name("gtfs.toml"), dict[str, FeedTable])
     return {name: table for name, table in tables.items() if name in names}

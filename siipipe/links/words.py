@@ -1,10 +1,11 @@
 """The words and labels that linking knows, from `words.toml`."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
 
 import msgspec
+
+from siipipe.files import read_toml
 
 
 class Words(msgspec.Struct, frozen=True):
@@ -18,5 +19,4 @@ class Words(msgspec.Struct, frozen=True):
 
 @cache
 def known_words() -> Words:
-    text = Path(__file__).with_name("words.toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomllib.loads(text), Words)
+    return read_toml(Path(__file__).with_name("words.toml"), Words)

@@ -46,7 +46,7 @@ class Run(msgspec.Struct, frozen=True):
 
     @property
     def draft(self) -> Path:
-        """Takes the download, and becomes the dated folder. Users know it by this name."""
+        """Takes the download, and becomes the dated folder. `Download` publishes this path."""
         return self.folder / "edition"
 
     @property

@@ -4,13 +4,13 @@ A boundary says so exactly. Without one, the evidence is where the register know
 """
 
 from collections.abc import Sequence
-from math import cos, hypot, radians
 from statistics import median
 from typing import NamedTuple
 
+from siipipe.records.distance import distance_m, distance_sql
 from siipipe.sql import literal
 from siipipe.streets.matcher import OTHER_TOWN
-from siipipe.streets.towns import KM_PER_DEGREE, Evidence
+from siipipe.streets.towns import Evidence
 from siipipe.table import Table, new_table, table_of_rows
 
 # A cell is a square of about three kilometres, and a block one of about 300 metres.
@@ -92,7 +92,7 @@ def _cells_elsewhere(cells: Sequence[Cell], file_is_elsewhere: bool) -> list[int
     lon, lat = median(cell.lon for cell in known), median(cell.lat for cell in known)
 
     def km_from_middle(cell: Cell) -> float:
-        return hypot((cell.lon - lon) * cos(radians(lat)), cell.lat - lat) * KM_PER_DEGREE
+        return distance_m(cell.lon, cell.lat, lon, lat) / 1000
 
     radius = max(_MIN_TOWN_RADIUS_KM, _TOWN_SPREAD * median(map(km_from_middle, known)))
     return [
@@ -105,6 +105,7 @@ def _cells_elsewhere(cells: Sequence[Cell], file_is_elsewhere: bool) -> list[int
 def _blocks_in_town(links: Table, is_ruled_out: str) -> Table:
     """Records that name their town count too, for it or against it, whatever their street."""
     around = [row * _ROW + column for row in (-1, 0, 1) for column in (-1, 0, 1)]
+    length_m = distance_sql("min(x)", "min(y)", "max(x)", "max(y)")
     query = f"""
         WITH spots AS (
             SELECT {_CELL} AS cell, {_BLOCK} AS block, coalesce(identity, town || street) AS street,
@@ -112,9 +113,8 @@ def _blocks_in_town(links: Table, is_ruled_out: str) -> Table:
                 {is_ruled_out} AS is_out, min(lon) AS x, min(lat) AS y
             FROM {links} WHERE lon IS NOT NULL AND (identity IS NOT NULL OR town <> '') GROUP BY ALL
         ), streets AS (
-            SELECT street, bool_and(is_home) AND (bool_and(is_named) OR sqrt(
-                ((max(x) - min(x)) * cos(radians(min(y)))) ** 2 + (max(y) - min(y)) ** 2
-                ) * {KM_PER_DEGREE} < {_LONGEST_STREET_KM}) AS shows_home
+            SELECT street, bool_and(is_home) AND (bool_and(is_named) OR
+                {length_m} < {_LONGEST_STREET_KM * 1000}) AS shows_home
             FROM spots GROUP BY street
         ), blocks AS (
             SELECT block, min(x) AS lon, min(y) AS lat, min(cell) + unnest({around}) AS cell

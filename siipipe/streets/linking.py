@@ -22,7 +22,7 @@ from siipipe.streets.matcher import (
 from siipipe.streets.names.parsing import has_type
 from siipipe.streets.names.words import street_words
 from siipipe.streets.positions import refine_links
-from siipipe.streets.register import RegisterRow, find_label, street_languages
+from siipipe.streets.register import RegisterRow, label_for_roles, street_languages
 from siipipe.streets.towns import town_key, towns_mentioned
 from siipipe.table import Table, new_table, new_view, table_of_rows
 
@@ -55,7 +55,7 @@ _HOUSE_NUMBER = "coalesce(front || letter, if(owns_number, number, no_number))"
 
 
 def town_label(labels: list[str], languages: tuple[Language, ...] = ()) -> str | None:
-    return find_label(labels, "city", "town_code", languages=languages)
+    return label_for_roles(labels, "city", "town_code", languages=languages)
 
 
 def link_addresses(

@@ -1,9 +1,9 @@
 """What a register's positions and house numbers add to a match by name."""
 
+from siipipe.records.distance import METRES_PER_DEGREE
 from siipipe.sql import literal
 from siipipe.streets.matcher import ACCEPTED, MATCHED, NO_MATCH, REVIEW
 from siipipe.streets.register import RegisterRow
-from siipipe.streets.towns import KM_PER_DEGREE
 from siipipe.table import Table, new_table, table_of_rows
 
 # How far a record may be from its street's nearest house number, or from its only point.
@@ -41,7 +41,7 @@ def _measure_contenders(links: Table, points: Table) -> Table:
         ), distances AS (
             SELECT ordinal, code,
                 sqrt(min(((lon - x) * cos(radians(lat))) ** 2 + (lat - y) ** 2))
-                    * {KM_PER_DEGREE} AS km
+                    * {METRES_PER_DEGREE / 1000} AS km
             FROM contenders JOIN outline USING (code) WHERE lon IS NOT NULL GROUP BY ALL
         ), streets AS (
             SELECT code, count(number) > 0 AS has_numbers FROM {points} GROUP BY code

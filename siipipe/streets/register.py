@@ -29,7 +29,7 @@ class RegisterRow(NamedTuple):
     lat: float | None
 
 
-def find_label(
+def label_for_roles(
     labels: Iterable[str], *roles: str, languages: tuple[Language, ...] = DEFAULT_LANGUAGES
 ) -> str | None:
     """The label that best fits the first of the roles that any fits."""
@@ -116,12 +116,12 @@ class _Columns:
 
     def take(self, *roles: str, in_any_language: bool = False) -> Column:
         languages = self._all_languages if in_any_language else self._languages
-        return self._pop(find_label(self._left, *roles, languages=languages))
+        return self._pop(label_for_roles(self._left, *roles, languages=languages))
 
     def take_names(self) -> list[Column]:
         """Whole names, in a column for each language that the register gives them in."""
         types = self._pop(self._mostly(_is_type, 0.5))
-        label = find_label(self._left, "street_name", languages=self._all_languages)
+        label = label_for_roles(self._left, "street_name", languages=self._all_languages)
         if not (label := label or self._mostly(_is_street, 0.5)):
             return []
         names = self._pop(label)

@@ -14,8 +14,6 @@ from typing import NamedTuple
 from siipipe.streets.names.words import StreetWords, fold
 from siipipe.table import Table
 
-KM_PER_DEGREE = 111.2
-
 # The shares of streets that a register is expected to know in its own town, and in another.
 _SHARE_AT_HOME = 0.8
 _SHARE_ELSEWHERE = 0.25

@@ -17,7 +17,7 @@ COUNT = 'SELECT (COUNT(?s) AS ?n) { ?s v:organization-name "Colonnina di ricaric
 
 
 def tell_story(root, **settings):
-    """The graphs after the first edition, and after an edit and a removal."""
+    """The graphs after the first download, and after an edit and a removal."""
     register = str(CORPUS / "streets/firenze_register.csv")
     city = Deployment(root, streets=register, city="Firenze", **settings)
     kml = (CORPUS / "florence/colonninericarica_2012.kml").read_bytes()

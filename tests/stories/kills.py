@@ -43,16 +43,16 @@ main(["run", sys.argv[2]])
 """
 
 
-def edition(number):
+def download(number):
     rows = places(RECORDS + number)[number:]
-    return table([row | {"STATO": f"edition {number}"} for row in rows[:40]] + rows[40:])
+    return table([row | {"STATO": f"download {number}"} for row in rows[:40]] + rows[40:])
 
 
 def prepare(root, number):
     city = City(root)
     city.write("streets.csv", "COD_TOP,EXT_NAME\nS1,VIA DEL PRUNO\n")
     city.define('key = ["ID"]\nstreets = "streets.csv"')
-    city.write("source.csv", edition(number))
+    city.write("source.csv", download(number))
     return city
 
 
@@ -102,12 +102,12 @@ def survive(root, graphs, kill, is_refresh, source_changes):
     city = prepare(root, 0)
     if is_refresh:
         city.run()
-    city.write("source.csv", edition(1))
+    city.write("source.csv", download(1))
     kill(city)
     if is_refresh:
         assert city.graph() in graphs[:2]
         assert city.current() in graphs[:2]
-    city.run(edition(2) if source_changes else None)
+    city.run(download(2) if source_changes else None)
     assert city.graph() == graphs[2 if source_changes else 1]
     city.ok("verify")
     assert city.status()["state"] == "fine"

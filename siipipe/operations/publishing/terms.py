@@ -1,16 +1,16 @@
 """Plain words for the graph's properties."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 
+from siipipe.files import read_toml
 from siipipe.prefixes import expand
 
 
 @cache
 def known_labels() -> dict[str, str]:
-    listed = tomllib.loads(Path(__file__).with_name("terms.toml").read_text("utf-8"))
+    listed = read_toml(Path(__file__).with_name("terms.toml"), dict[str, str])
     return {expand(name): label for name, label in listed.items()}
 
 

@@ -1,11 +1,10 @@
 """The category table: what kind of service a file holds, judged by its name."""
 
 import re
-import tomllib
 
 import msgspec
 
-from siipipe.errors import SiipipeError
+from siipipe.files import parse_toml
 from siipipe.records.labels import squash
 
 # A word this long is recognised inside a run-together name such as `colonninericarica`.
@@ -22,10 +21,7 @@ class Category(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_categories(text: str, name: str) -> dict[str, Category]:
-    try:
-        return msgspec.convert(tomllib.loads(text), dict[str, Category])
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise SiipipeError(f"{name}: {error}. Correct that entry.") from error
+    return parse_toml(text, dict[str, Category], name)
 
 
 def category_of(names: list[str], table: dict[str, Category]) -> str | None:

@@ -1,11 +1,11 @@
 """The [hints] of the language files: words in a label that suggest what its field holds."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
+from siipipe.accents import without_accents
 from siipipe.languages.language import known_languages
 
 _GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=\d)")
@@ -14,8 +14,7 @@ _GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[
 @cache
 def plain_words(label: str) -> str:
     """`N° Voie` is `n voie`, and `LavatoryID` is `lavatory id`."""
-    letters = unicodedata.normalize("NFKD", label.replace("º", " "))
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    bare = without_accents(label.replace("º", " "))
     return " ".join(_GAP.sub(" ", bare).casefold().split())
 
 

@@ -1,12 +1,12 @@
 """The class table: what one record is, judged by the dataset's names, labels and shapes."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 
 import msgspec
 
 from siipipe.errors import SiipipeError
+from siipipe.files import parse_toml
 from siipipe.records.proposing.hints import plain_words, word_pattern
 from siipipe.records.proposing.profile import Profile
 
@@ -32,11 +32,11 @@ AREA = Kind("schema:AdministrativeArea", service=False)
 
 
 def read_kinds(text: str, name: str) -> dict[str, Kind]:
+    kinds = parse_toml(text, dict[str, Kind], name)
     try:
-        kinds = msgspec.convert(tomllib.loads(text), dict[str, Kind])
         for kind in kinds.values():
             word_pattern(f"{kind.words} {kind.labels}")
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, re.error) as error:
+    except re.error as error:
         raise SiipipeError(f"{name}: {error}. Correct that entry.") from error
     return kinds
 

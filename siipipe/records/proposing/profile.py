@@ -8,7 +8,7 @@ import msgspec
 from siipipe.languages.language import known_languages
 from siipipe.records.proposing.hints import hint_pattern, is_labelled, plain_words
 from siipipe.records.typed.spelling import value_words
-from siipipe.sql import literal
+from siipipe.sql import Connection, literal
 from siipipe.table import Table, new_table, rows_of, table_of_rows
 
 SAMPLE_SIZE = 200
@@ -80,26 +80,7 @@ class Profile(msgspec.Struct, frozen=True):
 
 def distinct_values(source: Table, fields: Mapping[str, str]) -> Table:
     """A row for each `label` and `text`, with its `count` and whether it `is_placeholder`."""
-    labels = table_of_rows(
-        source.con,
-        {
-            "number": "INT",
-            "label": "VARCHAR",
-            "is_town": "BOOLEAN",
-            "never_zero": "BOOLEAN",
-            "is_year": "BOOLEAN",
-        },
-        [
-            (
-                number,
-                label,
-                is_labelled(label, "town"),
-                _is_never_zero(label),
-                is_labelled(label, "year"),
-            )
-            for number, label in enumerate(fields)
-        ],
-    )
+    labels = _label_table(source.con, fields)
     words = ", ".join(map(literal, value_words("placeholders", known_languages())))
     # None is a town in Piedmont, and among codes of two letters ND is just another.
     return new_table(
@@ -123,6 +104,16 @@ def distinct_values(source: Table, fields: Mapping[str, str]) -> Table:
                 AND NOT (length(text) = 2 AND number IN (FROM short_codes))) AS is_placeholder
         FROM counted JOIN {labels} USING (number)""",
     )
+
+
+def _label_table(con: Connection, labels: Iterable[str]) -> Table:
+    """What each label says about which of its values may stand for none."""
+    flags = dict.fromkeys(("is_town", "never_zero", "is_year"), "BOOLEAN")
+    rows = (
+        (number, one, is_labelled(one, "town"), _is_never_zero(one), is_labelled(one, "year"))
+        for number, one in enumerate(labels)
+    )
+    return table_of_rows(con, {"number": "INT", "label": "VARCHAR"} | flags, rows)
 
 
 def _is_never_zero(label: str) -> bool:

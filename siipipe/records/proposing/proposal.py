@@ -78,16 +78,7 @@ def propose(reading: Reading, known: Known) -> Proposal:
         values, fields, Spelling(proposal.languages), reading.declared_types
     )
     values.drop()
-    # A template cannot name a label that has a brace.
-    usable = [one for one in fields if not set("{}") & set(one.label)]
-    plain = [one for one in usable if proposal.types[one.label].type in _PLAIN_TYPES]
-    _propose_key(proposal, plain, counters, known.key)
-    _propose_contacts(proposal, [one for one in plain if one.label not in counters])
-    for label in [*proposal.key, *template_fields(proposal.address)]:
-        if label in proposal.types and proposal.types[label].type in _PLAIN_TYPES:
-            proposal.types[label] = Choice("text")
-    _propose_kind_and_name(proposal, source, usable, known)
-    proposal.notes = _notes(proposal, usable) if proposal.kind.service else []
+    _propose_roles(proposal, source, fields, counters, known)
     proposal.properties = well_known_properties(fields, proposal.types, proposal.kind)
     proposal.left_out = {
         "The position comes from": reading.positional,
@@ -123,6 +114,22 @@ def _languages(labels: list[str], fields: list[Profile], known: Known) -> tuple[
     if known.is_language_given or code is None or code in usual:
         return known.languages
     return named_languages(code)
+
+
+def _propose_roles(
+    proposal: Proposal, source: Table, fields: list[Profile], counters: list[str], known: Known
+) -> None:
+    """The key, address, kind, name and notes. The fields have their types already."""
+    # A template cannot name a label that has a brace.
+    usable = [one for one in fields if not set("{}") & set(one.label)]
+    plain = [one for one in usable if proposal.types[one.label].type in _PLAIN_TYPES]
+    _propose_key(proposal, plain, counters, known.key)
+    _propose_contacts(proposal, [one for one in plain if one.label not in counters])
+    for label in [*proposal.key, *template_fields(proposal.address)]:
+        if label in proposal.types and proposal.types[label].type in _PLAIN_TYPES:
+            proposal.types[label] = Choice("text")
+    _propose_kind_and_name(proposal, source, usable, known)
+    proposal.notes = _notes(proposal, usable) if proposal.kind.service else []
 
 
 def _propose_key(

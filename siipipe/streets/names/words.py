@@ -1,13 +1,13 @@
 """The `[streets]` tables of a city's languages, in the shapes that words are looked up in."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from functools import cache
 from string import ascii_uppercase
 
 import msgspec
 
+from siipipe.accents import without_accents
 from siipipe.errors import SiipipeError
 from siipipe.languages.language import Language
 
@@ -100,8 +100,7 @@ def fold(text: str) -> str:
     """Capitals without accents."""
     if text.isascii():
         return text.upper().replace("`", "'")
-    letters = unicodedata.normalize("NFKD", text.translate(_MARKS).upper())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return without_accents(text.translate(_MARKS).upper())
 
 
 def _merged_types(tables: list[dict[str, str]]) -> dict[str, str]:

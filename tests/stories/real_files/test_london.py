@@ -1,4 +1,4 @@
-"""Real consecutive editions of London's cycle docks."""
+"""Real consecutive downloads of London's cycle docks."""
 
 import csv
 import io
@@ -68,9 +68,9 @@ def test_the_editions_replay_with_the_manifests_changes(city):
     city.ok("verify")
 
 
-def keys_without_ids(city: City, edition: dict) -> dict[str, str]:
-    """Run an edition with no `id`, and give each dock's inferred key."""
-    plain = {id: {k: v for k, v in dock.items() if k != "id"} for id, dock in edition.items()}
+def keys_without_ids(city: City, download: dict) -> dict[str, str]:
+    """Run a download with no `id`, and give each dock's inferred key."""
+    plain = {id: {k: v for k, v in dock.items() if k != "id"} for id, dock in download.items()}
     city.run(
         kml([dock | {axis: dock[axis] or 0 for axis in ("lon", "lat")} for dock in plain.values()]),
         source="docks.kml",
@@ -84,15 +84,15 @@ def test_real_edits_keep_their_keys_without_the_id(city):
     owners, last, kept_edits = {}, {}, []
     previous = {}
     for path in sorted(HISTORY.iterdir()):
-        edition = docks(city, path)
-        keys = keys_without_ids(city, edition)
+        download = docks(city, path)
+        keys = keys_without_ids(city, download)
         for id, key in keys.items():
             assert owners.setdefault(key, id) == id or {id, owners[key]} <= REPLACE_EACH_OTHER
-            if id in previous and previous[id] != edition[id]:
+            if id in previous and previous[id] != download[id]:
                 kept_edits.append(key == last[id])
             elif id in last and id not in REPLACE_EACH_OTHER:
                 assert key == last[id]
-        last, previous = last | keys, edition
+        last, previous = last | keys, download
     assert len(kept_edits) == 19
     assert sum(kept_edits) >= 17
 
@@ -100,8 +100,8 @@ def test_real_edits_keep_their_keys_without_the_id(city):
 def test_seeded_edits_keep_their_keys(city):
     chance = random.Random(1)
     city.define(source="docks.kml")
-    edition = {id: dock for id, dock in docks(city, min(HISTORY.iterdir())).items() if dock["lon"]}
-    keys, kept = keys_without_ids(city, edition), 0
+    download = {id: dock for id, dock in docks(city, min(HISTORY.iterdir())).items() if dock["lon"]}
+    keys, kept = keys_without_ids(city, download), 0
 
     def rename(dock):
         return {"name": f"{dock['name']} {chance.choice(['North', 'East', '(new)'])}"}
@@ -114,11 +114,11 @@ def test_seeded_edits_keep_their_keys(city):
 
     edits = [[rename], [move], [lock], [move, lock], [rename, lock], [rename, move]]
     for _ in range(5):
-        chosen = chance.sample(sorted(edition), 200)
+        chosen = chance.sample(sorted(download), 200)
         for id in chosen:
             for edit in chance.choice(edits):
-                edition[id] = edition[id] | edit(edition[id])
-        before, keys = keys, keys_without_ids(city, edition)
+                download[id] = download[id] | edit(download[id])
+        before, keys = keys, keys_without_ids(city, download)
         kept += sum(keys[id] == before[id] for id in chosen)
         assert not [id for id in keys if keys[id] != before[id] and keys[id] in before.values()]
     assert kept >= 990
