@@ -42,6 +42,7 @@ def _restore_changes(process: Process, version: Version) -> None:
         sealed = replace(manifest, changes_sha256=files.sha256(copy))
     if sealed != manifest:
         files.write_json(version.manifest_file, sealed)
+        del vars(version)["manifest"]  # it is read again
 
 
 def kept_files(history: History) -> dict[Path, str]:

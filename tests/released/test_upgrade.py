@@ -163,6 +163,26 @@ def test_a_released_workspace_goes_on_with_embedded_stores(tmp_path, installed):
     check_upgrade(tmp_path / "city", installed)
 
 
+@pytest.mark.parametrize("is_up", [True, False], ids=["source up", "source down"])
+def test_a_secret_that_the_release_published_goes(tmp_path, installed, portal, is_up):
+    address = portal.publish("/a.csv", table(places(3))) + "?rlkey=s3cr3t-key"
+    with released_city(tmp_path / "city", installed) as old:
+        old.define(source=address)
+        old.run()
+    city = ExistingCity(old.root)
+
+    def shown() -> bytes:
+        kept = [*city.root.glob("data/Triple/**/*.*"), *city.root.glob("data/Dati/**/*.json")]
+        said = city.ok("query", "SELECT * { ?s ?p ?o }").out + json.dumps(city.status())
+        return b"".join([said.encode(), *(path.read_bytes() for path in kept if path.is_file())])
+
+    assert b"s3cr3t" in shown()
+    if not is_up:
+        city.define(source=address.replace("a.csv", "gone.csv"))
+    assert city.siipipe("run", "p").code == (0 if is_up else 1)
+    assert b"s3cr3t" not in shown()
+
+
 def test_a_released_workspace_runs_where_the_locale_is_ascii(tmp_path, installed):
     with released_city(tmp_path / "city", installed) as old:
         old.define()

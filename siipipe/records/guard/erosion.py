@@ -11,6 +11,8 @@ from siipipe.records.guard.fields import has_lost_most, shortfall
 from siipipe.records.guard.outline import Outline
 
 _SINCE = "since the last level that was accepted"
+# In time, even the shortest list loses a handful of records.
+_HANDFUL = 5
 
 
 def next_level(level: Outline, before: Outline, after: Outline) -> Outline:
@@ -27,15 +29,19 @@ def _merged(choose: Callable[[int, int], int], one: Outline, other: Outline) -> 
 
 def eroded(case: Case) -> Iterator[str]:
     level, after = _merged(max, case.level, case.before), case.after
-    if case.is_many(level.records - after.records, level.records):
+
+    def is_many(lost: float, total: float) -> bool:
+        return lost > _HANDFUL and case.is_many(lost, total)
+
+    if is_many(level.records - after.records, level.records):
         yield f"its records have gone from {level.records} to {after.records} {_SINCE}"
         return
     for trait, had in level.traits.items():
         has = after.traits.get(trait, had)
-        if case.is_many(*shortfall(had, has, level, after)):
+        if is_many(*shortfall(had, has, level, after)):
             yield f"the records that have their {trait} have gone from {had} to {has} {_SINCE}"
             return
     for label in after.mapped:
         had, has = level.filled.get(label, 0), after.filled.get(label, 0)
-        if has_lost_most(case, had, has, level):
+        if had - has > _HANDFUL and has_lost_most(case, had, has, level):
             yield f"the values of {label} have gone from {had} to {has} {_SINCE}"
