@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from siipipe.errors import SiipipeError, TemporaryError
 from siipipe.runs.recovery import recover_killed, running_steps
 from siipipe.stores.opening import open_triples
-from siipipe.stores.protocols import LOADING, TripleStore
+from siipipe.stores.protocols import LOADING, Marker, TripleStore
+from siipipe.stores.triples.summary import valid_summary
 from siipipe.workspace.layout import LINKS_SUFFIX, WorkspaceFolder
 
 _PATIENCE_S = 60
@@ -17,9 +18,9 @@ _LOOK_EVERY_S = 0.2
 log = logging.getLogger(__name__)
 
 
-def incomplete_graphs(store: TripleStore, workspace: WorkspaceFolder) -> dict[str, str]:
+def incomplete_graphs(markers: list[Marker], workspace: WorkspaceFolder) -> dict[str, str]:
     """Each owner of a graph that is missing or half loaded, and what to do about it."""
-    own = [marker for marker in store.markers() if marker.workspace == workspace.id]
+    own = [marker for marker in markers if marker.workspace == workspace.id]
     missing = set(workspace.live_names()) - {marker.process for marker in own}
     # Graphs under urn:siipipe: are tests of the store, such as `doctor` makes.
     cut = {one.process for one in own if one.version == LOADING and "urn:siipipe:" not in one.graph}
@@ -53,7 +54,7 @@ def open_whole_triples(workspace: WorkspaceFolder) -> Iterator[TripleStore]:
         recover_killed(workspace)
         is_busy = bool(running_steps(workspace))
         with open_triples(workspace) as store:
-            if not (faults := incomplete_graphs(store, workspace)):
+            if not (faults := incomplete_graphs(store.markers(), workspace)):
                 yield store
                 return
         if not (is_busy or running_steps(workspace)) or time.monotonic() > deadline:
@@ -63,16 +64,27 @@ def open_whole_triples(workspace: WorkspaceFolder) -> Iterator[TripleStore]:
 
 def known_incomplete(workspace: WorkspaceFolder) -> dict[str, str]:
     """For `status`, which waits for no run, and does not fail while a server is down."""
-    running = running_steps(workspace)
-    if not workspace.live_names() or (running and not workspace.settings.triples):
+    if not workspace.live_names():
         return {}
+    running = running_steps(workspace)
     try:
-        with open_triples(workspace) as store:
-            faults = incomplete_graphs(store, workspace)
+        markers = _markers(workspace, is_busy=bool(running))
+    except TemporaryError as error:
+        log.warning("The graphs were not checked. %s", error)
+        return {}
     except SiipipeError as error:
-        if isinstance(error, TemporaryError):
-            log.warning("The graphs were not checked. %s", error)
-            return {}
-        faults = dict.fromkeys(workspace.live_names(), str(error))
+        return dict.fromkeys(workspace.live_names(), str(error))
+    faults = {} if markers is None else incomplete_graphs(markers, workspace)
     running |= running_steps(workspace)
     return {name: fault for name, fault in faults.items() if name not in running}
+
+
+def _markers(workspace: WorkspaceFolder, is_busy: bool) -> list[Marker] | None:
+    """None if a run may have the embedded store."""
+    if not workspace.settings.triples:
+        if summary := valid_summary(workspace.stores / "oxigraph"):
+            return summary.markers
+        if is_busy:
+            return None
+    with open_triples(workspace) as store:
+        return store.markers()

@@ -70,7 +70,7 @@ class Lookup:
             yield self._fresh_copy().select
             return
         with open_triples(self._workspace) as store:
-            refuse_incomplete(incomplete_graphs(store, self._workspace))
+            refuse_incomplete(incomplete_graphs(store.markers(), self._workspace))
             own = own_graphs(store, self._workspace)
             yield lambda query: _rows(store.query(query, Graphs(own, own)))
 

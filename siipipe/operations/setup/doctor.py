@@ -104,7 +104,8 @@ def _check_triples(workspace: WorkspaceFolder, recipes: list[Recipe]) -> str:
 
 def _unloaded(store: TripleStore, workspace: WorkspaceFolder) -> list[str]:
     """Also the graphs that someone has cleared, or put back from an old copy of the store."""
-    faults, markers = incomplete_graphs(store, workspace), store.markers()
+    markers = store.markers()
+    faults = incomplete_graphs(markers, workspace)
     for process in workspace.choose():
         if process.name in faults or not (live := live_graph(process)):
             continue

@@ -8,7 +8,6 @@ slow. Markers are numbered, so that the later one counts if both are there.
 A change that is too large for a transaction is made in a copy, which then takes the store's place.
 """
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,6 +26,7 @@ from siipipe.stores.batches import whole_lines
 from siipipe.stores.protocols import LOADING, Graphs, Marker
 from siipipe.stores.triples.bulk_loading import copy_all_but, load_file
 from siipipe.stores.triples.sparql_text import delta_update, invalid_query, keywords
+from siipipe.stores.triples.summary import last_summary, valid_summary, write_summary
 
 _MARKER = "urn:siipipe:marker?"
 # Large transactions are slower for each triple, and take about 15 times their text in memory.
@@ -40,18 +40,6 @@ class _Marking(msgspec.Struct, frozen=True, order=True):
     number: int
     name: str
     marker: Marker
-
-
-class _Summary(msgspec.Struct):
-    """What the store held when it was closed, and the files that it then had.
-
-    Opening it takes longer than all the rest of an unchanged run. While its files are the same,
-    so are its answers.
-    """
-
-    files: list[tuple[str, int, int]]
-    markers: list[Marker]
-    empty: list[str]  # of the markers' graphs
 
 
 @contextmanager
@@ -75,7 +63,7 @@ def copy_store(folder: Path, copy: Path, wait_s: float = -1) -> None:
 
 def last_markers(folder: Path) -> list[Marker]:
     """As they were when the store was last closed. This does not wait for the store."""
-    summary = files.read_disposable(folder.with_suffix(".json"), _Summary)
+    summary = last_summary(folder)
     return summary.markers if summary else []
 
 
@@ -85,8 +73,7 @@ class EmbeddedTriples:
     few_triples = 20_000
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._summary_file = folder, folder.with_suffix(".json")
-        self._summary = self._read_summary()
+        self._folder, self._summary = folder, valid_summary(folder)
         self._is_changed = False
 
     @cached_property
@@ -111,7 +98,7 @@ class EmbeddedTriples:
         for log in self._folder.glob("LOG.old.*"):  # each opening leaves one, of about 300 kB
             log.unlink()
         with suppress(OSError):  # a query must still work on a full disk
-            files.write_json(self._summary_file, _Summary(self._files(), markers, empty))
+            write_summary(self._folder, markers, empty)
 
     def markers(self) -> list[Marker]:
         if self._summary:
@@ -176,18 +163,6 @@ class EmbeddedTriples:
     def _update(self, sparql: str) -> None:
         self._is_changed = True
         self.store.update(sparql)
-
-    def _files(self) -> list[tuple[str, int, int]]:
-        with os.scandir(self._folder) as entries:
-            return sorted((one.name, one.stat().st_size, one.stat().st_mtime_ns) for one in entries)
-
-    def _read_summary(self) -> _Summary | None:
-        summary = files.read_disposable(self._summary_file, _Summary)
-        return (
-            summary
-            if summary and self._folder.is_dir() and summary.files == self._files()
-            else None
-        )
 
     def _clear(self, marker: Marker) -> None:
         """In pieces: one transaction over a large graph takes twice the time, and much memory."""
