@@ -32,7 +32,9 @@ def without_secrets(text: str) -> str:
                 " Correct it on the server."
             ) from None
         return text
-    _set_request(document, _masked(document.unwrap()))
+    values = document.unwrap()
+    _set_request(document, _masked(values))
+    _set_request(document, {key: redacted(name) for key, name in _other_addresses(values).items()})
     return _COMMENT.sub(lambda comment: _hide_comment(comment[0]), tomlkit.dumps(document))
 
 
@@ -44,6 +46,9 @@ def with_secrets(edited: str, original: str) -> str:
         return edited
     if _request(document.unwrap()) == _masked(old):
         _set_request(document, _request(old))
+    for key, name in _other_addresses(old).items():
+        if document.get(key) == redacted(name):
+            _set_request(document, {key: name})
     text = restored = tomlkit.dumps(document)
     for comment in _COMMENT.findall(original):
         if (hidden := _hide_comment(comment)) != comment:
@@ -66,8 +71,13 @@ def _hide_comment(comment: str) -> str:
 
 def _request(values: dict[str, Any]) -> dict[str, Any]:
     """An unknown key counts too: it may be one of the two, misspelt."""
-    harmless = set(ProcessFile.__struct_fields__) - {"source", "headers"}
+    harmless = set(ProcessFile.__struct_encode_fields__) - {"source", "headers"}
     return {key: value for key, value in values.items() if key not in harmless}
+
+
+def _other_addresses(values: dict[str, Any]) -> dict[str, str]:
+    """A register or a boundary may be at a web address too."""
+    return {key: values[key] for key in ("streets", "boundary") if isinstance(values.get(key), str)}
 
 
 def _masked(values: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@ from html import unescape
 import lxml.html
 import pytest
 
+from siipipe.console.secrets import with_secrets, without_secrets
 from tests.city import places, table
 from tests.console.visitor import Visitor
 from tests.loopback import serve
@@ -98,6 +99,19 @@ def test_the_form_reaches_no_secret_and_runs_no_code(city, tmp_path, setting):
 
 def test_the_first_step_of_adding_obeys_the_same_rules(city):
     assert "on the server" in Visitor(city).post("/add", name="q", source="luigi.cfg").text
+
+
+def test_a_registers_secret_is_hidden_and_a_class_is_not():
+    original = """source = "https://example.org/a.csv?token=s3cret"
+class = "schema:Park"
+streets = "https://example.org/vie.csv?token=s3cret"
+boundary = "https://example.org/zone.json?token=s3cret"
+"""
+    shown = without_secrets(original)
+    assert "s3cret" not in shown and 'class = "schema:Park"' in shown
+    assert with_secrets(shown.replace("Park", "Zoo"), original) == original.replace("Park", "Zoo")
+    moved = with_secrets(shown.replace("/vie.csv", "/other.csv"), original)
+    assert "other.csv?token=***" in moved and moved.count("s3cret") == 2
 
 
 def test_secrets_are_not_shown_and_survive_an_edit(city):

@@ -70,7 +70,7 @@ def edit(name: str) -> ResponseReturnValue:
             settings = _checked(process, text, old)
             if _is_saving():
                 _try_before_saving(process, settings, old)
-                _overwrite(process.file, text)
+                files.write_text(process.file, text)
                 return _saved(process)
             shown |= _preview(process, settings, old)
     except SiipipeError as error:
@@ -144,13 +144,6 @@ def _seen(sample: Preview) -> dict[str, Any]:
         "rows": [listed_record(row) for row in sample.rows[:_SHOWN_RECORDS]],
         "markers": markers(sample.rows),
     }
-
-
-def _overwrite(path: Path, text: str) -> None:
-    with files.replacing(path) as partial:
-        partial.touch()
-        partial.chmod(path.stat().st_mode)  # a file with secrets stays private
-        partial.write_text(text, encoding="utf-8")
 
 
 def _saved(process: Process) -> Response:

@@ -122,6 +122,7 @@ class CityMap:
             rows = ((one.process, one.iri, one.metres) for one in nearest)
             columns = {"process": "VARCHAR", "iri": "VARCHAR", "metres": "DOUBLE"}
             found = f"FROM {places} JOIN {table_of_rows(con, columns, rows)} USING (process, iri)"
+            found += " WHERE x IS NOT NULL"  # a distance would give away an unpublished position
             return self._found(con, found, f"metres, {_BY_NAME}", ", metres")
 
     def named(self, iris: list[str]) -> dict[str, Row]:
