@@ -16,7 +16,7 @@ _COMMON_SHARE = 0.2
 
 
 def check_types(semantics: Semantics, keys: Table, recipe: Recipe) -> dict[str, Problem]:
-    """The misfits of each field that has any."""
+    """The misfits of each field that has any. Values that would be misread are blanked."""
     sheet = semantics.sheet
     for title in recipe.settings.publish:
         if (label := find_label(title, sheet.values)) and label not in sheet.labels:
@@ -25,9 +25,16 @@ def check_types(semantics: Semantics, keys: Table, recipe: Recipe) -> dict[str, 
     # As in the staging table, whose text the model reads.
     texts = {label: f"replace({sheet.values[label]}, chr(10), ' ')" for label in readers}
     rendered = semantics.properties()
-    for field in property_fields(recipe, rendered):
+    properties = {field.title: field for field in property_fields(recipe, rendered)}
+    for field in properties.values():
         readers[field.title], texts[field.title] = field.reader, rendered[field.label]
-    return find_misfits(sheet, keys, texts, readers)
+    misfits = find_misfits(sheet.table, keys, texts, readers)
+    for name, text in misfits.safe_texts.items():
+        if name in properties:
+            semantics.safe_properties[properties[name].label] = text
+        else:
+            sheet.values[name] = text
+    return misfits.problems
 
 
 def common_fields(sheet: Sheet, recipe: Recipe, filled: dict[str, int]) -> list[str]:

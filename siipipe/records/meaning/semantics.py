@@ -71,6 +71,7 @@ class Semantics(msgspec.Struct):
     labels: list[str]  # of the fields that defaults may use
     used: set[str] = set()
     languages: Languages = DEFAULT_LANGUAGES
+    safe_properties: dict[str, str] = {}  # by label: their SQL, less values that would be misread
 
     def doubts(self) -> list[str]:
         category = self.rules.category
@@ -101,7 +102,7 @@ class Semantics(msgspec.Struct):
         return {
             property_label(name): self._property(entry, f"[properties] {name}")
             for name, entry in self.rules.typed_properties().items()
-        }
+        } | self.safe_properties
 
     def _property(self, entry: TypedTemplate, setting: str) -> str:
         if entry.type not in ("iri", "url") or FIELD.fullmatch(entry.value):

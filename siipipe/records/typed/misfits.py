@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from siipipe.records.problems import Problem, most_examples
-from siipipe.records.sheet import Sheet
 from siipipe.records.typed import dates, numbers
 from siipipe.records.typed.types import NUMBERS, Reader
 from siipipe.sql import literal
@@ -22,34 +21,39 @@ class _Evidence(NamedTuple):
     reads_two_ways: str
 
 
-def find_misfits(
-    sheet: Sheet, keys: Table, texts: Mapping[str, str], readers: Mapping[str, Reader]
-) -> dict[str, Problem]:
-    """By label. `texts` has each field's SQL over the sheet.
+class Misfits(NamedTuple):
+    problems: dict[str, Problem]  # by label
+    # For a field with values that would fit and yet be wrong, the SQL of its text without them.
+    safe_texts: dict[str, str]
 
-    A value that would fit and yet be wrong is one too, and is blanked in the sheet: beside 3.5 and
-    12.25, 1.234 is no thousand, and beside 02/13/2020, 05/02/2020 is not in February.
+
+def find_misfits(
+    table: Table, keys: Table, texts: Mapping[str, str], readers: Mapping[str, Reader]
+) -> Misfits:
+    """`texts` has each field's SQL over the table.
+
+    A value that would fit and yet be wrong is a misfit too: beside 3.5 and 12.25, 1.234 is no
+    thousand, and beside 02/13/2020, 05/02/2020 is not in February.
     """
     alike: dict[Reader, dict[str, str]] = defaultdict(dict)
     for label, reader in readers.items():
         if reader.type != "text":
             alike[reader][label] = texts[label]
-    problems = {}
+    problems, safe_texts = {}, {}
     for reader, fields in alike.items():
-        values = _distinct_values(sheet.table, fields)
+        values = _distinct_values(table, fields)
         for label, is_contradicted in _unsound_fields(values, reader):
             text, evidence = fields[label], _evidence(reader, fields[label])
             is_misfit = f"{reader.sql(text)} IS NULL"
             what = f"values of {label} that are not of the type {reader.type}, and not published"
-            if is_contradicted and evidence and label in sheet.values:
+            if is_contradicted and evidence:
                 is_misfit += f" OR {evidence.reads_two_ways}"
                 what = f"values of {label} that go against its `format`, and are not published"
-                sheet.values[label] = f"if({evidence.reads_two_ways}, NULL, {text})"
-            problems[label] = _problem(sheet.table, keys, what, text, is_misfit)
+                safe_texts[label] = f"if({evidence.reads_two_ways}, NULL, {text})"
+            problems[label] = _problem(table, keys, what, text, is_misfit)
         values.drop()
-    return {
-        label: problems[label] for label in readers if label in problems and problems[label].count
-    }
+    found = [label for label in readers if label in problems and problems[label].count]
+    return Misfits({label: problems[label] for label in found}, safe_texts)
 
 
 def _distinct_values(table: Table, fields: Mapping[str, str]) -> Table:

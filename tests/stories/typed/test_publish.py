@@ -122,6 +122,13 @@ def test_a_value_that_reads_two_ways_is_not_read_against_its_neighbours(
     assert len(reported) == len(texts) - len(published)
 
 
+def test_nor_is_it_under_properties(city):
+    city.define(f'{KEYED}[properties]\n"schema:price" = {{ value = "{{v}}", type = "decimal" }}')
+    city.run("ID,v\nA,3.5\nB,12.25\nC,1.234\n")
+    assert city.values("schema:price") == {"A": "3.5", "B": "12.25"}
+    assert ["C: 1.234"] in problems(city).values()
+
+
 def test_a_later_field_is_reported_until_it_is_listed(city):
     city.define(f'{KEYED}[publish]\nSTATO = "text"')
     city.run(table(places(3)))
