@@ -5,8 +5,9 @@ import pytest
 import shapely
 from owslib.ogcapi.features import Features
 
-from tests.city import City
+from tests.city import City, table
 from tests.clients.published import COUNTS, MILAN
+from tests.console.visitor import serving
 from tests.shared_files import needs_shared
 
 pytestmark = [pytest.mark.clients, needs_shared]
@@ -29,9 +30,9 @@ def in_box(shapes: dict, name: str) -> list[str]:
     return keys
 
 
-def by_gdal(site, name, **options):
+def by_gdal(address, name, **options):
     about, _, shapes, columns = pyogrio.raw.read(
-        f"OAPIF:{site.address}/ogc", layer=name, PAGE_SIZE="40", **options
+        f"OAPIF:{address}/ogc", layer=name, PAGE_SIZE="40", **options
     )
     fields = dict(zip(about["fields"], columns, strict=True))
     keys = [iri.rpartition("/")[2] for iri in fields["iri"]]
@@ -40,18 +41,28 @@ def by_gdal(site, name, **options):
 
 @pytest.mark.parametrize("name", BOXES)
 def test_gdal_reads_every_record_and_a_box(site, name):
-    wanted, found = records(site.city, name), by_gdal(site, name)[0]
+    wanted, found = records(site.city, name), by_gdal(site.address, name)[0]
     assert found.keys() == wanted.keys()
     assert all(found[key].equals_exact(wanted[key], 1e-9) for key in wanted)
-    assert sorted(by_gdal(site, name, bbox=BOXES[name])[0]) == in_box(wanted, name)
+    assert sorted(by_gdal(site.address, name, bbox=BOXES[name])[0]) == in_box(wanted, name)
 
 
 def test_gdal_gets_typed_values_and_filters_by_them(site):
     source = json.loads((MILAN / "ds342.parking_pub.geojson").read_bytes())["features"]
     places = sorted(one["properties"]["n_posti"] for one in source)
-    found = by_gdal(site, "parking")[1]["n_posti"]
+    found = by_gdal(site.address, "parking")[1]["n_posti"]
     assert found.dtype.kind == "i" and sorted(found) == places
-    assert len(by_gdal(site, "parking", where="n_posti = 116")[0]) == places.count(116) > 0
+    assert len(by_gdal(site.address, "parking", where="n_posti = 116")[0]) == places.count(116) > 0
+
+
+def test_gdal_need_not_guess_types_from_the_first_features(city):
+    rows = [{"ID": f"{number:02}", "LATE": "", "BIG": "1"} for number in range(30)]
+    rows[-1] |= {"LATE": "7", "BIG": "12345678901"}
+    city.define('key = "ID"\n[publish]\nLATE = "integer"\nBIG = "integer"')
+    city.run(table(rows))
+    with serving(city, "--public") as address:
+        fields = by_gdal(address, "p")[1]
+    assert (fields["LATE"][-1], fields["BIG"][-1]) == (7, 12345678901)
 
 
 @pytest.mark.parametrize("name", BOXES)

@@ -1,6 +1,7 @@
 """/ogc: OGC API Features, part 1. Each live process is a collection."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -72,20 +73,28 @@ def collection(name: str) -> Response:
 
 @pages.get("/collections/<name>/<any(schema, queryables):which>")
 def schema(name: str, which: str) -> Response:
-    types = collection_of(console().site, _live(name)).types
+    return _schema(name, collection_of(console().site, _live(name)).types)
+
+
+@pages.get("/collections/<name>/feature-schema")
+def feature_schema(name: str) -> Response:
+    """Without this, GDAL guesses the types from 20 features. Its "integer" has only 32 bits."""
+    features = collection_of(console().site, _live(name))
+    types = features.types | dict.fromkeys(features.wide, "decimal")
+    return _schema(name, types, lambda properties: {"properties": _object(properties)})
+
+
+def _schema(name: str, types: dict[str, str], nest: Callable[[Any], Any] = dict) -> Response:
     properties = {
-        label: {"title": label, "x-ogc-propertySeq": place}
-        | _SCHEMA_OF_TYPE.get(type, {"type": "string"})
-        for place, (label, type) in enumerate(types.items())
+        label: {"title": label} | _SCHEMA_OF_TYPE.get(type, {"type": "string"})
+        for label, type in types.items()
     }
-    document = {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "$id": whole_address("ogc.schema", name=name, which=which),
-        "type": "object",
-        "title": name,
-        "properties": properties,
-    }
-    return _json(document, _SCHEMA)
+    heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": name}
+    return _json(heading | _object(nest(properties)), _SCHEMA)
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties}
 
 
 @pages.get("/collections/<name>/items")
@@ -135,6 +144,7 @@ def _described(live: Live) -> dict[str, Any]:
     links = [
         _link("self", _JSON, whole_address("ogc.collection", name=name)),
         _link("items", GEOJSON, _items(name)),
+        _link("describedby", _SCHEMA, whole_address("ogc.feature_schema", name=name)),
         *(
             _link(_RELATIONS + which, _SCHEMA, whole_address("ogc.schema", name=name, which=which))
             for which in ("schema", "queryables")

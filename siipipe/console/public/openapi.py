@@ -14,6 +14,7 @@ _PATHS = {
     "/collections/{collectionId}": "One collection",
     "/collections/{collectionId}/schema": "The types of its properties",
     "/collections/{collectionId}/queryables": "The properties that a request may filter by",
+    "/collections/{collectionId}/feature-schema": "The same types, as a feature holds them",
     _ITEMS: "A page of its features",
     _ITEMS + "/{featureId}": "One feature",
 }

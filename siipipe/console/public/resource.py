@@ -90,26 +90,28 @@ def _page(select: Select, resource: Resource, page: int) -> Response:
     graphs = resources.graphs_of(select, resource.iri)
     names = resources.names_around(select, resource, graphs)
     title = names.get(resource.iri) or last_step(resource.iri)
-
-    def grouped(triples: Iterable[Any], side: str) -> dict[tuple[str, str], list[Any]]:
-        """By each property's label and IRI."""
-        groups = defaultdict(list)
-        for triple in triples:
-            iri = triple.predicate.value
-            groups[names.get(iri) or property_words(iri), iri].append(getattr(triple, side))
-        return dict(sorted(groups.items(), key=lambda group: group[0][0].casefold()))
-
     parts: defaultdict[Any, list[Triple]] = defaultdict(list)
     for triple in resource.parts:
         parts[triple.subject].append(triple)
+    incoming = (one for one in resource.incoming if one.subject not in parts)
     shown = {
-        "values": grouped(resource.own, "object"),
-        "parts": {part.value: grouped(triples, "object") for part, triples in parts.items()},
-        "incoming": grouped(
-            (one for one in resource.incoming if one.subject not in parts), "subject"
-        ),
+        "values": _grouped(resource.own, "object", names),
+        "parts": {part.value: _grouped(parts[part], "object", names) for part in parts},
+        "incoming": _grouped(incoming, "subject", names),
         "markers": resources.on_the_map(resource, title),
-        "RDF_TYPES": RDF_TYPES,
     }
     facts = {"resource": resource, "title": title, "graphs": graphs, "names": names, "page": page}
     return Response(render_template("public/resource.html", **facts, **shown))
+
+
+def _grouped(
+    triples: Iterable[Any], side: str, names: dict[str, str]
+) -> list[tuple[str, str, list[Any]]]:
+    """Each label, its property and its terms. A model may say one thing in two vocabularies."""
+    groups: dict[str, tuple[str, dict[Any, None]]] = {}
+    for triple in triples:
+        iri = triple.predicate.value
+        terms = groups.setdefault(names.get(iri) or property_words(iri), (iri, {}))[1]
+        terms[getattr(triple, side)] = None
+    in_order = sorted(groups, key=str.casefold)
+    return [(label, groups[label][0], list(groups[label][1])) for label in in_order]

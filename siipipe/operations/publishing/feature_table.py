@@ -45,7 +45,10 @@ class Column(NamedTuple):
 
 
 def feature_table(con: Connection, live: Live) -> tuple[Table, list[Column]]:
-    """Its rows have `key`, `wkt`, and `properties`, a JSON object of the columns."""
+    """Its rows have `key`, `wkt`, `properties` (a JSON object of the columns) and `wide`.
+
+    That is a list of the columns whose whole number is too large for 32 bits.
+    """
     fields = published_fields(live.recipe, live.labels)
     own = {f"field_{number}": field for number, field in enumerate(fields)}
     records = live.records(con, {name: field.sql for name, field in own.items()})
@@ -60,9 +63,14 @@ def feature_table(con: Connection, live: Live) -> tuple[Table, list[Column]]:
     columns.append(Column("siipipe_iri" if "iri" in taken else "iri", "url", "iri[2:-2]"))
     gathered = "".join(f", {one.sql} AS other_{n}" for n, one in enumerate(others))
     pairs = ", ".join(f"{literal(column.name)}, {column.typed_sql}" for column in columns)
-    table = new_view(
+    wide = ", ".join(
+        f"if(abs({one.typed_sql}) >= 2 ** 31, {literal(one.name)}, NULL)"
+        for one in columns
+        if one.type == "integer"
+    )
+    table = new_table(
         con,
-        f"""SELECT key, wkt, json_object({pairs})::VARCHAR AS properties
+        f"""SELECT key, wkt, json_object({pairs})::VARCHAR AS properties, [{wide}] AS wide
         FROM {records} JOIN (
             SELECT s AS iri, {WKT_OF_SUBJECT} AS wkt {gathered} FROM {values} GROUP BY s
         ) USING (iri)""",

@@ -44,6 +44,8 @@ class Collection:
         with sql.connect() as con:
             table, columns = feature_table.feature_table(con, live)
             rows = con.execute(f"SELECT key, wkt, properties FROM {table} ORDER BY key").fetchall()
+            wide = con.execute(f"SELECT DISTINCT unnest(wide) FROM {table}").fetchall()
+        self.wide = {name for (name,) in wide if name}
         self.types = {column.name: column.type for column in columns}
         self._keys: list[str] = [row[0] for row in rows]
         self._shapes = shapely.orient_polygons(_shapes([row[1] for row in rows]))

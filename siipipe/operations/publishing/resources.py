@@ -1,6 +1,7 @@
 """All that the live graphs say of one IRI, and what they link to it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, unquote
@@ -13,7 +14,7 @@ from siipipe.mapping.iris import is_iri
 from siipipe.operations.browsing.map_view import markers
 from siipipe.operations.publishing.lookup import Select
 from siipipe.operations.publishing.site import Site
-from siipipe.operations.publishing.terms import naming_properties
+from siipipe.operations.publishing.terms import properties_for
 from siipipe.prefixes import expand
 from siipipe.table import Row
 
@@ -103,14 +104,27 @@ def graphs_of(select: Select, iri: str) -> list[str]:
 
 
 def names_around(select: Select, resource: Resource, others: list[str]) -> dict[str, str]:
-    """The name of each thing and property that a page of this resource mentions."""
+    """The name of each thing and property that a page of this resource mentions.
+
+    Things that share a name, as chargers do, are told apart by their addresses.
+    """
     terms: list[Any] = [term for one in resource.triples + resource.uses for term in one]
-    iris = {one.value for one in terms if isinstance(one, NamedNode)}
-    ranks = naming_properties()
-    is_name = f"FILTER(?p IN ({', '.join(f'<{one}>' for one in ranks)}))"
-    found: list[Any] = _about(select, filter(is_iri, {*iris, *resource.members, *others}), is_name)
-    best_last = sorted(found, key=lambda one: ranks.index(one.predicate.value), reverse=True)
-    return {one.subject.value: one.object.value for one in best_last}
+    iris = {one.value for one in terms if isinstance(one, NamedNode)} | {*resource.members, *others}
+    naming, placing = properties_for("name"), properties_for("address", "street address")
+    is_wanted = f"FILTER(?p IN ({', '.join(f'<{one}>' for one in naming + placing)}))"
+    found: list[Any] = _about(select, filter(is_iri, iris), is_wanted)
+    names, addresses = (
+        {
+            one.subject.value: one.object.value
+            for iri in reversed(properties)
+            for one in found
+            if one.predicate.value == iri
+        }
+        for properties in (naming, placing)
+    )
+    bearers = Counter(names.values())
+    alike = (iri for iri in addresses.keys() - {resource.iri} if bearers[names.get(iri, "")] > 1)
+    return addresses | names | {iri: f"{names[iri]}, {addresses[iri]}" for iri in alike}
 
 
 def on_the_map(resource: Resource, name: str) -> list[Row]:

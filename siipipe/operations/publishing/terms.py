@@ -14,9 +14,9 @@ def known_labels() -> dict[str, str]:
     return {expand(name): label for name, label in listed.items()}
 
 
-def naming_properties() -> list[str]:
+def properties_for(*labels: str) -> list[str]:
     """The best first."""
-    return [iri for iri, label in known_labels().items() if label == "name"]
+    return [iri for iri, label in known_labels().items() if label in labels]
 
 
 def last_step(iri: str) -> str:
