@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import quote
 
 import msgspec
 from pyoxigraph import Literal, NamedNode, Triple
 
+from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address
 from siipipe.fetch.portals.datasets import licence
 from siipipe.prefixes import expand
@@ -65,6 +66,14 @@ class Dataset(msgspec.Struct, frozen=True):
         if not self.licence:
             return None
         return _link(self.licence) or NamedNode(f"{self.iri}/licence")
+
+
+def datasets_of(workspace: WorkspaceFolder, graphs: Iterable[GraphFolder]) -> Iterator[Dataset]:
+    """One whose dated folder is damaged is left out, so that it stops no other process."""
+    for graph in graphs:
+        with suppress(SiipipeError, FileNotFoundError):
+            _ = graph.manifest
+            yield Dataset.of(workspace, graph)
 
 
 def dataset_triples(dataset: Dataset) -> Triples:

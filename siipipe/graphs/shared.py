@@ -127,18 +127,16 @@ def _street_lines(loaded: _Loaded) -> set[bytes]:
 
 
 def _catalogue_lines(workspace: WorkspaceFolder, loaded: _Loaded) -> set[bytes]:
-    from siipipe.graphs.catalogue import Dataset, dataset_triples
+    from siipipe.graphs.catalogue import dataset_triples, datasets_of
 
     lines = set()
-    for graph in loaded:
+    for dataset in datasets_of(workspace, loaded):
         # 0.1.0 kept the triples beside the graph. They stand until the process's next run.
-        kept = graph.folder / "metadata.nt"
-        if kept.exists() and not stored_listing(Process(workspace, graph.process)):
+        kept = dataset.graph.folder / "metadata.nt"
+        if kept.exists() and not stored_listing(dataset.process):
             lines |= read_lines(kept)
         else:
-            lines |= {
-                f"{one} .\n".encode() for one in dataset_triples(Dataset.of(workspace, graph))
-            }
+            lines |= {f"{triple} .\n".encode() for triple in dataset_triples(dataset)}
     return lines
 
 

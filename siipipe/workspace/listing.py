@@ -7,7 +7,8 @@ import msgspec
 from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address, redacted
-from siipipe.workspace.accepted import Accepted
+from siipipe.workspace.accepted import last_accepted
+from siipipe.workspace.history import History
 from siipipe.workspace.layout import STORED_FORMAT, Process
 from siipipe.workspace.process_file import ProcessFile, read_process_file
 from siipipe.workspace.versions import Download, Version
@@ -75,7 +76,7 @@ def todays_listing(process: Process, version: str) -> Listing:
 
 def _last_download(process: Process, version: str) -> Download:
     """A later download of the same records knows the source's present address and title."""
-    accepted = files.read_disposable(process.state / "accepted.json", Accepted)
+    accepted = last_accepted(History.of(process))
     made_from = Version(process.downloads / version).manifest.download
     return accepted.download if accepted and accepted.version == version else made_from
 

@@ -10,6 +10,7 @@ import re
 import pytest
 
 from tests.city import BASE, City, kml, kmz, places, table, triples
+from tests.console.visitor import Visitor
 from tests.follower import followed
 from tests.released.release import ExistingCity, install_release, released_city
 from tests.services.fixtures import TRIPLE_SERVERS, server_settings
@@ -181,6 +182,17 @@ def test_a_secret_that_the_release_published_goes(tmp_path, installed, portal, i
         city.define(source=address.replace("a.csv", "gone.csv"))
     assert city.siipipe("run", "p").code == (0 if is_up else 1)
     assert b"s3cr3t" not in shown()
+
+
+def test_public_mode_shows_none_of_the_local_paths_that_the_release_stored(tmp_path, installed):
+    with released_city(tmp_path / "city", installed) as old:
+        old.define()
+        old.run(table(places(1)))
+    assert "source.csv" in (old.root / "data/Triple/metadata.ttl").read_text()
+    client = Visitor(old, public=True).client
+    for address in ("/catalog", "/resource/Servizi/p", "/ogc/collections/p/items", "/ldes/p"):
+        answer = client.get(address)
+        assert answer.status_code == 200 and "source.csv" not in answer.text
 
 
 def test_a_released_workspace_runs_where_the_locale_is_ascii(tmp_path, installed):

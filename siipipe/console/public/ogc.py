@@ -13,6 +13,7 @@ from siipipe.console.context import console, whole_address
 from siipipe.console.public.ogc_parameters import CRS84, asked_selection
 from siipipe.console.public.openapi import api_document
 from siipipe.graphs.catalogue import Dataset
+from siipipe.operations.publishing.catalog import live_datasets
 from siipipe.operations.publishing.features import collection_of, extent_of
 
 CORE = "http://www.opengis.net/spec/ogcapi-features-1/1.0/conf/core"
@@ -63,12 +64,13 @@ def conformance() -> Response:
 @pages.get("/collections")
 def collections() -> Response:
     links = [_link("self", _JSON, whole_address("ogc.collections"))]
-    return _json({"links": links, "collections": list(map(_described, console().site.all_live()))})
+    datasets = live_datasets(console().site)
+    return _json({"links": links, "collections": list(map(_described, datasets))})
 
 
 @pages.get("/collections/<name>")
 def collection(name: str) -> Response:
-    return _json(_described(_live(name)))
+    return _json(_described(Dataset.of(console().city.folder, _live(name).graph)))
 
 
 @pages.get("/collections/<name>/<any(schema, queryables):which>")
@@ -139,8 +141,8 @@ def _items(name: str) -> str:
     return whole_address("ogc.items", name=name)
 
 
-def _described(live: Live) -> dict[str, Any]:
-    name, dataset = live.process.name, Dataset.of(live.process.workspace, live.graph)
+def _described(dataset: Dataset) -> dict[str, Any]:
+    name = dataset.name
     links = [
         _link("self", _JSON, whole_address("ogc.collection", name=name)),
         _link("items", GEOJSON, _items(name)),
@@ -152,7 +154,7 @@ def _described(live: Live) -> dict[str, Any]:
     ]
     if dataset.licence_node:
         links.append(_link("license", "text/html", dataset.licence_node.value))
-    box = extent_of(console().site, live)
+    box = extent_of(console().site, Live(dataset.process, dataset.graph))
     return {
         "id": name,
         "title": dataset.listing.title,

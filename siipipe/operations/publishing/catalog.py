@@ -8,6 +8,7 @@ from siipipe.graphs.catalogue import (
     Dataset,
     Triples,
     dataset_triples,
+    datasets_of,
     described,
     moment,
     named,
@@ -30,7 +31,7 @@ class Offer(NamedTuple):
 
 
 def live_datasets(site: Site) -> list[Dataset]:
-    return [Dataset.of(site.workspace, live.graph) for live in site.all_live()]
+    return list(datasets_of(site.workspace, (live.graph for live in site.all_live())))
 
 
 def catalog_triples(

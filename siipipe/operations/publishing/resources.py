@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from pyoxigraph import Literal, NamedNode, Triple
 
-from siipipe.build.published import published_fields
+from siipipe.build.published import property_fields, published_fields
 from siipipe.mapping.iris import is_iri
 from siipipe.operations.browsing.map_view import markers
 from siipipe.operations.publishing.lookup import Select
@@ -62,7 +62,9 @@ def _escape(character: re.Match[str]) -> str:
 def properties_under(site: Site, iri: str) -> list[str]:
     """A process's own properties, if `iri` is their name without its fragment."""
     live = site.live(iri.removeprefix(site.workspace.settings.base_iri))
-    fields = published_fields(live.recipe, live.labels) if live else []
+    if not live:
+        return []
+    fields = published_fields(live.recipe, live.labels) + property_fields(live.recipe, live.labels)
     return [one.property_iri for one in fields if one.property_iri.startswith(f"{iri}#")]
 
 

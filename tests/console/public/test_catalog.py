@@ -51,3 +51,12 @@ def test_a_slip_under_about_is_named(city):
     assert "Did you mean `license`?" in city.fails("run", "p")
     city.define("[about]\npublic = true")
     assert "above the first [table]" in city.fails("run", "p")
+
+
+def test_a_damaged_process_stops_neither_another_nor_the_catalogue(city):
+    for name in ("p", "q"):
+        city.define(process=name)
+        city.run(table(places(3)), process=name)
+    (city.versions("q")[0] / "version.json").unlink()
+    city.run(table(places(4)))
+    assert told(city, DCTERMS.identifier) == {"p"}
