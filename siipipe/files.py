@@ -140,3 +140,12 @@ def sha256(path: Path) -> str:
 def lock(path: Path) -> FileLock:
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path)
+
+
+def change_times(folder: Path) -> dict[str, int]:
+    """When each entry of a folder last changed."""
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry.stat().st_mtime_ns for entry in entries}
+    except FileNotFoundError:
+        return {}

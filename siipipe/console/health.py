@@ -1,9 +1,8 @@
 """Each process's status, worked out again only when something may have changed it."""
 
-import os
 import time
-from pathlib import Path
 
+from siipipe.files import change_times
 from siipipe.operations.reading.status import (
     Status,
     statuses,
@@ -45,10 +44,13 @@ class Health:
     def _signs(self) -> dict[str, object]:
         """A run, an edit, an approval or a hold changes a process's sign."""
         workspace, now = self.workspace, time.monotonic()
-        definitions = _times(workspace.processes)
-        states, held = _times(workspace.state / "processes"), _times(workspace.root / "data/held")
-        running = {name for run in workspace.runs.glob("*/") for name in _times(run)}
-        last_failure = _times(workspace.state).get("errors")
+        definitions = change_times(workspace.processes)
+        states, held = (
+            change_times(workspace.state / "processes"),
+            change_times(workspace.root / "data/held"),
+        )
+        running = {name for run in workspace.runs.glob("*/") for name in change_times(run)}
+        last_failure = change_times(workspace.state).get("errors")
         clock = iso_time()
         due = {name for name, (_, status) in self._kept.items() if status.is_due(clock)}
         return {
@@ -58,11 +60,3 @@ class Health:
             )
             for name in workspace.known_names()
         }
-
-
-def _times(folder: Path) -> dict[str, int]:
-    try:
-        with os.scandir(folder) as entries:
-            return {entry.name: entry.stat().st_mtime_ns for entry in entries}
-    except FileNotFoundError:
-        return {}

@@ -1,6 +1,5 @@
 """What a server keeps between requests. Each part is made when it is first asked for."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -10,6 +9,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from siipipe.build.live import Live
+from siipipe.files import change_times
 from siipipe.operations.publishing.lookup import Lookup
 from siipipe.operations.publishing.readiness import refuse_private
 from siipipe.workspace.layout import Process, WorkspaceFolder
@@ -53,13 +53,7 @@ class Site:
     def check_is_public(self) -> None:
         """A private process may be added while the server runs."""
         workspace = self.workspace
-        stamp = [_times(one) for one in (workspace.processes, workspace.triples, workspace.current)]
+        stamp = [
+            change_times(one) for one in (workspace.processes, workspace.triples, workspace.current)
+        ]
         self.kept("is public", stamp, lambda: refuse_private(workspace, only_mapped=True))
-
-
-def _times(folder: Path) -> dict[str, int]:
-    try:
-        with os.scandir(folder) as entries:
-            return {entry.name: entry.stat().st_mtime_ns for entry in entries}
-    except FileNotFoundError:
-        return {}

@@ -115,3 +115,11 @@ def test_what_a_model_leaves_out_is_left_out(city):
         {"state": "On", "iri": f"{BASE}p/A1"},
     )
     assert "extent" not in client.get("/ogc/collections/p").json
+
+
+def test_a_key_that_the_graph_does_not_show_is_no_id(city):
+    city.define('key = "ID"\niri = "place_{NOME}"\nnotes = []')
+    city.run(table(places(1)))
+    client = Visitor(city, public=True).client
+    assert ids(client, "") == ["place_Posto%201"] and "A1" not in client.get(ITEMS).text
+    assert client.get(f"{ITEMS}/place_Posto%25201").status_code == 200
