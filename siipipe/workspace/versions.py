@@ -163,6 +163,10 @@ def dated_folders(parent: Path) -> list[Path]:
     return sorted(path for path in parent.glob("*T*") if _NAME.fullmatch(path.name))
 
 
+def is_version_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
 def version_name(time: datetime) -> str:
     return time.astimezone(UTC).strftime("%Y-%m-%dT%H%M%S.%f")[:-3]
 

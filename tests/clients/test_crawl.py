@@ -37,6 +37,8 @@ def test_a_crawl_finds_no_dead_link_no_form_that_changes_and_nothing_private(sit
         f"{address}/sparql?format=tsv&query={quote(EVERYTHING)}",
     ]
     waiting += [f"{address}/feed/{name}.json" for name in [*COUNTS, "parking.links"]]
+    on_map = ("view.json?box=11,43,12,44&zoom=12", "search.json?q=o", "near.json?lon=11.2&lat=43.7")
+    waiting += [f"{address}/map/{path}" for path in on_map]
     seen, private = set(waiting), [*PRIVATE, str(site.city.root), str(SHARED), site.city.root.name]
     while waiting:
         answer = session.get(waiting.pop(), timeout=60)
@@ -50,7 +52,9 @@ def test_a_crawl_finds_no_dead_link_no_form_that_changes_and_nothing_private(sit
                 seen.add(link)
                 waiting.append(link)
     assert kinds["resource"] > sum(COUNTS.values())
-    assert all(kinds[kind] for kind in ("catalog", "ogc", "ldes", "feed", "Servizi", "Links"))
+    assert all(
+        kinds[kind] for kind in ("catalog", "map", "ogc", "ldes", "feed", "Servizi", "Links")
+    )
 
 
 def test_what_is_not_live_cannot_be_guessed(site):

@@ -66,7 +66,7 @@ def _answer(iris: list[str]) -> Response:
         described = (
             resources.describe(select, iri, page, properties_under(site, iri)) for iri in iris
         )
-        found = next(filter(None, described), None)
+        found = next(filter(None, (resources.as_version(site, one) for one in described)), None)
         if not (found and found.own) and (time := removal_time(site, iris)):
             return _gone(found.iri if found else iris[0], time, media_type)
         if not found:

@@ -3,13 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
 import msgspec
+from msgspec.structs import replace
 from pyoxigraph import Literal, NamedNode, Triple
 
 from siipipe.build.published import property_fields, published_fields
+from siipipe.graphs.catalogue import Value, described, moment
+from siipipe.graphs.feed import published_graphs
 from siipipe.mapping.iris import is_iri
 from siipipe.operations.browsing.map_view import markers
 from siipipe.operations.publishing.lookup import Select
@@ -17,6 +21,8 @@ from siipipe.operations.publishing.site import Site
 from siipipe.operations.publishing.terms import properties_for
 from siipipe.prefixes import expand
 from siipipe.table import Row
+from siipipe.workspace.links import Links
+from siipipe.workspace.versions import is_version_name, iso_time, version_time
 
 PAGE_SIZE = 100
 _PART_DEPTH = 3
@@ -66,6 +72,21 @@ def properties_under(site: Site, iri: str) -> list[str]:
         return []
     fields = published_fields(live.recipe, live.labels) + property_fields(live.recipe, live.labels)
     return [one.property_iri for one in fields if one.property_iri.startswith(f"{iri}#")]
+
+
+def as_version(site: Site, resource: Resource) -> Resource:
+    """Each patch has its version's IRI, and the graphs describe only a dataset's live one."""
+    graph, _, name = resource.iri.rpartition("/")
+    sources = site.workspace.choose() if is_version_name(name) and not resource.own else []
+    listed = (published_graphs(one) for source in sources for one in (source, Links.of(source)))
+    if not any(one.name == name and one.manifest.graph == graph for one in chain(*listed)):
+        return resource
+    time = moment(iso_time(version_time(name)))
+    values: dict[str, Value] = {
+        "dcterms:isVersionOf": NamedNode(graph),
+        "prov:generatedAtTime": time,
+    }
+    return replace(resource, own=list(described(NamedNode(resource.iri), "prov:Entity", values)))
 
 
 def describe(select: Select, iri: str, page: int, terms: Iterable[str] = ()) -> Resource:

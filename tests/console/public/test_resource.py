@@ -99,6 +99,7 @@ def test_a_removed_record_is_gone_until_it_returns(city):
     assert f"{went.toPython():%Y-%m-%d %H:%M}" in visitor.text("/resource/p/A10", 410)
     city.run(table(places(10)))
     rdf(visitor, "/resource/p/A10")
+    assert len(rdf(visitor, f"/resource/Servizi/p/{city.versions()[0].name}")) == 3
     city.ok("remove", "p")
     rdf(visitor, "/resource/p/A1", status=410)
     assert len(list(city.root.glob("data/stores/serving-*"))) == 1
