@@ -1,4 +1,4 @@
-"""Shares the server among queries, so that slow ones keep neither pages nor quick ones waiting."""
+"""Shares the server among queries, so that slow ones leave room for pages and for quick ones."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
