@@ -4,7 +4,7 @@ import pytest
 
 from tests.city import REPOSITORY, City
 from tests.loopback import serve
-from tests.services.fixtures import mysql  # noqa: F401
+from tests.services.fixtures import luigid, mysql  # noqa: F401
 
 
 @pytest.fixture

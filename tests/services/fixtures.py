@@ -1,16 +1,19 @@
 """Empty places on the running servers, for one test at a time."""
 
+import json
 import secrets
+import signal
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+import requests
 
 from siipipe.stores.opening import open_triples
 from siipipe.workspace.layout import WorkspaceFolder
 from siipipe.workspace.settings import Settings
-from tests.services.recipes import RECIPES
+from tests.services.recipes import RECIPES, Luigid
 from tests.services.server import Server
 
 TRIPLE_SERVERS = ("rdf4j", "fuseki", "virtuoso", "oxigraph")
@@ -69,6 +72,21 @@ def mysql() -> Iterator[MySQLSchema]:
     schema = MySQLSchema(running("mariadb"))
     yield schema
     schema.sql(f"DROP DATABASE {schema.name}")
+
+
+@pytest.fixture
+def luigid():
+    scheduler = Luigid(spare=True)
+    try:
+        scheduler.start_empty()
+        yield scheduler
+    finally:
+        scheduler.stop(signal.SIGKILL)
+
+
+def ask(luigid, method, **arguments):
+    data = {"data": json.dumps(arguments)}
+    return requests.get(f"{luigid.url}/api/{method}", data, timeout=60).json()["response"]
 
 
 def server_settings(mysql: MySQLSchema, triples: str) -> dict[str, str]:

@@ -10,8 +10,13 @@ from tests.services.server import Server
 
 
 @contextmanager
-def relay(server: Server, passes: Callable[[bytes], bool]) -> Iterator[str]:
-    """Yield the server's address through the relay. `passes` sees all that clients send."""
+def relay(
+    server: Server, passes: Callable[[bytes], bool], at: socket.socket | None = None
+) -> Iterator[str]:
+    """Yield the server's address through the relay. `passes` sees all that clients send.
+
+    It listens on loopback, unless it is given a socket that listens elsewhere.
+    """
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self) -> None:
@@ -19,11 +24,14 @@ def relay(server: Server, passes: Callable[[bytes], bool]) -> Iterator[str]:
                 threading.Thread(target=_copy, args=(far, self.request, bool), daemon=True).start()
                 _copy(self.request, far, passes)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as listener:
+    at = at or socket.create_server(("127.0.0.1", 0))
+    with socketserver.ThreadingTCPServer(("", 0), Handler, bind_and_activate=False) as listener:
+        listener.socket.close()
+        listener.socket = at
         listener.daemon_threads = True
         threading.Thread(target=listener.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield server.url.replace(f".1:{server.port}", f".1:{listener.server_address[1]}")
+            yield server.url.replace(f"127.0.0.1:{server.port}", "{}:{}".format(*at.getsockname()))
         finally:
             listener.shutdown()
 

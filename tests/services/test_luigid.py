@@ -1,31 +1,11 @@
 """Two commands at once under the central scheduler."""
 
-import json
-import signal
-
 import pytest
-import requests
 
 from tests.services.deployment import Deployment
-from tests.services.fixtures import server_settings
-from tests.services.recipes import Luigid
+from tests.services.fixtures import ask, server_settings
 
 pytestmark = pytest.mark.services
-
-
-@pytest.fixture
-def luigid():
-    scheduler = Luigid(spare=True)
-    try:
-        scheduler.start_empty()
-        yield scheduler
-    finally:
-        scheduler.stop(signal.SIGKILL)
-
-
-def ask(luigid, method, **arguments):
-    data = {"data": json.dumps(arguments)}
-    return requests.get(f"{luigid.url}/api/{method}", data, timeout=60).json()["response"]
 
 
 @pytest.mark.parametrize("stores", ["embedded", "servers"])
