@@ -1,6 +1,7 @@
 """Splits a stream into pieces that one request can carry."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +23,20 @@ def by_size(sized: Iterable[tuple[T, int]], limit: int) -> Iterator[list[T]]:
         total += size
     if batch:
         yield batch
+
+
+def in_threads(action: Callable[[T], object], batches: Iterable[T], count: int) -> None:
+    """Act on `count` batches at a time. No more are made than are needed, or after a failure."""
+    with ThreadPoolExecutor(count) as pool:
+        running: set[Future[object]] = set()
+        for batch in batches:
+            running.add(pool.submit(action, batch))
+            if len(running) == count:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                for finished in done:
+                    finished.result()
+        for finished in running:
+            finished.result()
 
 
 def whole_lines(path: Path, about_bytes: int, most_lines: int | None = None) -> Iterator[bytes]:

@@ -134,7 +134,10 @@ def test_hbase_has_a_readable_column_for_each_field(hbase_store, table, process,
 
 
 @pytest.mark.services
-def test_hbase_hides_a_half_written_version(hbase_store, tmp_path, table, process, append, read):
+def test_hbase_hides_a_half_written_version(
+    hbase_store, tmp_path, table, process, append, read, monkeypatch
+):
+    monkeypatch.setattr("siipipe.stores.records.hbase._WRITERS", 1)  # so the first batch arrives
     append(hbase_store, V1, {"key": "A"})
     with (
         relay(running("hbase"), Cut(b"mutateRows", 2, for_good=True)) as url,

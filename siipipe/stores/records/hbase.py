@@ -7,6 +7,8 @@ Row `PROCESS#VERSION` commits a version. It is written last, and holds the numbe
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +22,7 @@ from siipipe import sql
 from siipipe.records.stored import CHANGE_COLUMNS, changes_sql
 from siipipe.sql import Connection
 from siipipe.stores.address import Address
-from siipipe.stores.batches import by_size, streamed_rows
+from siipipe.stores.batches import by_size, in_threads, streamed_rows
 from siipipe.table import Table, table_of_rows
 
 T = TypeVar("T")
@@ -31,6 +33,8 @@ _FAMILIES = ("field", "record", "siipipe")
 _COUNT = b"siipipe:rows"
 _ATTEMPTS = 3
 _PAGE_ROWS = 4000
+# The gateway and the region server take longer over a row than siipipe does.
+_WRITERS = 3
 # A framed gateway takes 2 MB a call; HBase takes 10 MB a cell and 32 kB a row key.
 _BATCH_BYTES = 1_500_000
 _CELL_BYTES = 1_000_000
@@ -59,13 +63,12 @@ class HBaseRecords:
         return set(self._commits(process))
 
     def append(self, process: str, version: str, changes: Path) -> None:
-        count = 0
         with sql.connect() as con:
             query = f"SELECT {', '.join(CHANGE_COLUMNS)} FROM ({changes_sql([changes])})"
+            count = sql.scalar(con, f"SELECT count(*) FROM ({query})")
             rows = (_hbase_row(process, version, row) for row in streamed_rows(con, query))
-            for batch in by_size(((row, _size(*row)) for row in rows), _BATCH_BYTES):
-                self._put(batch)
-                count += len(batch)
+            batches = by_size(((row, _size(*row)) for row in rows), _BATCH_BYTES)
+            in_threads(self._put_apart, batches, _WRITERS)
         self._put([(f"{process}#{version}".encode(), {_COUNT: b"%d" % count})])
 
     def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
@@ -127,6 +130,13 @@ class HBaseRecords:
                     batch.put(key, cells)
 
         self._call(put)
+
+    def _put_apart(self, rows: list[tuple[bytes, Cells]]) -> None:
+        """On a connection of its own, so that several threads can write at once."""
+        writer = copy(self)
+        writer.connection = None
+        with closing(writer):
+            writer._put(rows)
 
     def _delete(self, keys: list[bytes]) -> None:
         def delete(table: happybase.Table) -> None:

@@ -1,13 +1,12 @@
 """Puts many triples into Oxigraph in pieces, since its loader takes much more memory than text."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from threading import Lock
 
 from pyoxigraph import DefaultGraph, NamedNode, RdfFormat, Store
 
-from siipipe.stores.batches import whole_lines
+from siipipe.stores.batches import in_threads, whole_lines
 
 _LOADERS = 2
 _PIECE_BYTES = 40_000_000
@@ -20,19 +19,8 @@ def load_file(store: Store, graph: NamedNode, triples: Path) -> None:
     if triples.stat().st_size < _SMALL_BYTES:
         store.load(path=triples, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
         return
-    pieces, reading = whole_lines(triples, _PIECE_BYTES), Lock()
-
-    def next_piece() -> bytes:
-        with reading:
-            return next(pieces, b"")
-
-    def load_pieces() -> None:
-        while piece := next_piece():
-            store.bulk_load(piece, RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
-
-    with ThreadPoolExecutor(_LOADERS) as pool:
-        for loader in [pool.submit(load_pieces) for _ in range(_LOADERS)]:
-            loader.result()
+    load = partial(store.bulk_load, format=RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+    in_threads(load, whole_lines(triples, _PIECE_BYTES), _LOADERS)
 
 
 def copy_all_but(left_out: NamedNode, store: Store, copy: Store) -> None:
