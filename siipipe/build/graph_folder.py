@@ -69,7 +69,7 @@ def _difference(
     touched = changes_sql(history.change_files[len(before) :])
     parts = [scratch_folder(con) / "old_part.nt", scratch_folder(con) / "new_part.nt"]
     for side, part in zip((before, history), parts, strict=True):
-        rows = f"FROM ({latest_sql(side.change_files)}) SEMI JOIN ({touched}) USING (key)"
+        rows = f"FROM ({latest_sql(side.state_files)}) SEMI JOIN ({touched}) USING (key)"
         map_version(new_table(con, rows), side, part)
     if not (may_share or previous.manifest.may_share):
         return patch.difference(con, *parts)

@@ -60,21 +60,21 @@ class StoredRecords(NamedTuple):
 
 
 def stored_records(con: Connection, files: Sequence[Path], labels: list[str]) -> StoredRecords:
-    later = new_table(con, _last_rows_sql(files[1:]))
+    later = new_table(con, last_rows_sql(files[1:]))
     every = new_view(con, _overlaid_sql(files[:1], f"FROM {later}"))
     return StoredRecords(every, new_view(con, f"FROM {every} WHERE change <> 'removed'"), labels)
 
 
 def latest_sql(files: Sequence[Path]) -> str:
     """Each key's last row in these change files, oldest first; removals are included."""
-    return _overlaid_sql(files[:1], _last_rows_sql(files[1:])) if files[1:] else changes_sql(files)
+    return _overlaid_sql(files[:1], last_rows_sql(files[1:])) if files[1:] else changes_sql(files)
 
 
 def live_sql(files: Sequence[Path]) -> str:
     return f"SELECT * FROM ({latest_sql(files)}) WHERE change <> 'removed'"
 
 
-def _last_rows_sql(files: Sequence[Path]) -> str:
+def last_rows_sql(files: Sequence[Path]) -> str:
     rows = changes_sql(files)
     newest = f"SELECT key, max(version) AS version FROM ({rows}) GROUP BY key"
     return f"FROM ({rows}) SEMI JOIN ({newest}) USING (key, version)" if files[1:] else rows

@@ -3,6 +3,7 @@
 from siipipe import sql
 from siipipe.build.staging import staging_rows
 from siipipe.errors import SiipipeError
+from siipipe.records.merged import merge_if_many
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.mend import mend_changes
 from siipipe.stores.opening import open_records, open_staging
@@ -30,6 +31,7 @@ def stage(run: Run, history: History) -> Receipt:
             return Receipt("staged already")
     store_records(run, history)  # another run may have made this version a moment ago
     with sql.connect(run.folder) as con:
+        merge_if_many(con, history.change_files, run.process.merged_changes)
         with open_records(workspace) as store:
             stored = store.read(name, [one.name for one in history.versions], con)
         _check_count(stored, history)

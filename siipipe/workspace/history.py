@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from calendar import monthrange
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.records import stored
 from siipipe.records.diff import diff_sql
+from siipipe.records.merged import fewest_files
 from siipipe.sql import Connection
 from siipipe.workspace.layout import Process
 from siipipe.workspace.versions import (
@@ -57,6 +59,11 @@ class History(msgspec.Struct, frozen=True, dict=True):
     @property
     def change_files(self) -> list[Path]:
         return [version.changes for version in self.versions]
+
+    @property
+    def state_files(self) -> Sequence[Path]:
+        """Enough to tell each record's last state, but not its past."""
+        return fewest_files(self.change_files, self.process.merged_changes)
 
     @property
     def is_mapped(self) -> bool:
@@ -110,11 +117,11 @@ class History(msgspec.Struct, frozen=True, dict=True):
         if not self:
             return stored.stored_records(con, [], [])
         manifest = self.newest.manifest
-        records = stored.stored_records(con, self.change_files, manifest.labels)
+        records = stored.stored_records(con, self.state_files, manifest.labels)
         return records._replace(usable=manifest.outline.usable)
 
     def live_sql(self) -> str:
-        return stored.live_sql(self.change_files)
+        return stored.live_sql(self.state_files)
 
     def diff_sql(self, before: History) -> str:
         return diff_sql(before.change_files, self.change_files)

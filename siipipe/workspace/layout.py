@@ -156,6 +156,10 @@ class Process(msgspec.Struct, frozen=True):
         return self.workspace.state / "processes" / self.name
 
     @property
+    def merged_changes(self) -> Path:
+        return self.state / "merged"
+
+    @property
     def on_hold_flag(self) -> Path:
         return self.state / "hold"
 

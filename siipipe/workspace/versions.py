@@ -160,7 +160,8 @@ class GraphFolder(msgspec.Struct, frozen=True, dict=True):
 
 def dated_folders(parent: Path) -> list[Path]:
     """Oldest first."""
-    return sorted(path for path in parent.glob("*T*") if _NAME.fullmatch(path.name))
+    named = {path.name: path for path in parent.iterdir()} if parent.is_dir() else {}
+    return [named[name] for name in sorted(named) if _NAME.fullmatch(name)]
 
 
 def is_version_name(text: str) -> bool:

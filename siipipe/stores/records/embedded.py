@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from siipipe import files
+from siipipe.records.merged import merge_if_many
 from siipipe.records.stored import latest_sql
 from siipipe.sql import PARQUET, Connection, literal, scalar
 from siipipe.table import Table, new_view
@@ -27,7 +28,9 @@ class EmbeddedRecords(msgspec.Struct, frozen=True):
 
     def read(self, process: str, versions: Sequence[str], con: Connection) -> Table:
         paths = [self.folder / process / f"{version}.parquet" for version in versions]
-        return new_view(con, latest_sql(paths))
+        return new_view(
+            con, latest_sql(merge_if_many(con, paths, self.folder / process / "merged"))
+        )
 
     def copy_out(self, process: str, version: str, changes: Path) -> None:
         shutil.copyfile(self.folder / process / f"{version}.parquet", changes)
