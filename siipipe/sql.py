@@ -20,7 +20,8 @@ else:
 
 # A thread takes a row group at a time. DuckDB's own size would leave 100,000 rows to one core.
 ROW_GROUP = 16_384
-PARQUET = f"(FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP}, PRESERVE_ORDER false)"
+PARQUET = f"""(FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP}, ROW_GROUP_SIZE_BYTES '16MB',
+    PRESERVE_ORDER false)"""
 _HARMLESS_TABLE_FUNCTIONS = {"unnest", "range", "generate_series"}
 # They read or change what lies outside the table: settings, the catalogue, other SQL.
 _PRYING_FUNCTION = re.compile(
@@ -68,6 +69,9 @@ def _start_engine() -> Connection:
         "python_enable_replacements": False,
         "checkpoint_threshold": "1TB",
         "force_compression": "uncompressed",
+        # By default, up to 512 MB that one statement has freed is still held during the next.
+        "allocator_bulk_deallocation_flush_threshold": "32MB",
+        "allocator_flush_threshold": "32MB",
     }
     engine = duckdb.connect(config=config)
     engine.execute("PRAGMA disable_checkpoint_on_shutdown")

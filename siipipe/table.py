@@ -14,6 +14,7 @@ Row = dict[str, Any]
 Fields = Mapping[str, str]  # from each label to the SQL that gives its text
 
 _numbers = count(1)
+_SLICE_BYTES = 4_000_000
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -43,6 +44,29 @@ def new_table(con: Connection, query: str) -> Table:
 
 def new_view(con: Connection, query: str) -> Table:
     return _create(con, "VIEW", query)
+
+
+def slices(table: Table, size: str) -> list[str]:
+    """Conditions on `ordinal` that part the rows, so that `size`, in bytes, adds up to little.
+
+    DuckDB works on 2,048 rows at a time, and copies them at each operation. With outlines of
+    hundreds of points, those copies take far more memory than the table does.
+    """
+    query = f"SELECT min(ordinal), max(ordinal) + 1, coalesce(sum({size}), 0) FROM {table}"
+    first, end, total = table.con.execute(query).fetchall()[0]
+    if total <= _SLICE_BYTES:
+        return ["true"]
+    step = 1 + (end - first) * _SLICE_BYTES // total
+    return [f"ordinal >= {start} AND ordinal < {start + step}" for start in range(first, end, step)]
+
+
+def new_table_in_slices(con: Connection, queries: Iterable[str]) -> Table:
+    """The rows of all these queries, which run one after another."""
+    first, *others = queries
+    table = new_table(con, first)
+    for query in others:
+        con.execute(f"INSERT INTO {table} {query}")
+    return table
 
 
 def table_of_rows(con: Connection, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> Table:

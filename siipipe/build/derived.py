@@ -9,7 +9,7 @@ from siipipe.streets.matcher import ELSEWHERE, OTHER_TOWN, TOWN_UNKNOWN
 from siipipe.streets.names.words import street_words
 from siipipe.streets.register import label_for_roles
 from siipipe.streets.towns import town_column
-from siipipe.table import Table, new_table
+from siipipe.table import Table, new_table, new_table_in_slices, slices
 from siipipe.workspace.recipe import Recipe
 
 
@@ -30,9 +30,7 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
     addresses = new_table(con, address_rows)
     links = link_streets(addresses, recipe)
     is_outside = f"ordinal IN (FROM {outside_default_city(addresses, links, recipe)})"
-    records = new_table(
-        con,
-        f"""SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
+    query = f"""SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
             coalesce(city, if({is_outside}, NULL, {literal(recipe.city)})) AS city,
             coalesce(province, {literal(recipe.province)}) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
@@ -40,8 +38,9 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
             CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,
             link.street AS streetAddress, link.house_number AS civic, link.status AS streetStatus,
             link.street_code AS cod_toponimo, link.street_name AS address_syn
-        FROM {described} JOIN {keys} USING (ordinal) LEFT JOIN {links} AS link USING (ordinal)""",
-    )
+        FROM {described} JOIN {keys} USING (ordinal) LEFT JOIN {links} AS link USING (ordinal)"""
+    parts = slices(sheet.table, "strlen(wkt)")
+    records = new_table_in_slices(con, (f"FROM ({query}) WHERE {part}" for part in parts))
     return records, _record_problems(records, links)
 
 

@@ -41,7 +41,7 @@ def place_by_computed_fields(sheet: Sheet, recipe: Recipe) -> None:
     con.execute(f"""
         UPDATE {table} SET lon = found.lon, lat = found.lat, wkt = found.wkt,
             problem = coalesce(found.problem, position_problem)
-        FROM (FROM {raw} POSITIONAL JOIN ({positions.query})) AS found
+        FROM (FROM {raw} JOIN ({positions.query}) USING (ordinal)) AS found
         WHERE found.ordinal = {table}.ordinal""")
     for used in (raw, *positions.tables):
         used.drop()

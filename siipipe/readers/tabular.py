@@ -25,7 +25,7 @@ from siipipe.readers.positions.locate import locate
 from siipipe.readers.raw import RawReading
 from siipipe.readers.tables.delimited import read_delimited
 from siipipe.sql import Connection
-from siipipe.table import new_table
+from siipipe.table import new_table_in_slices
 
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([{\["]|\]\s*$|$)')
 _BINARY = re.compile(r"^%PDF|^.?\0.\0|[\x01-\x08\x0e-\x19]")
@@ -133,12 +133,14 @@ def _finish(raw: RawReading, options: ReadOptions) -> Reading:
         f", nullif({canonical_sql(column, types.get(label))}, '') AS {fields[label]}"
         for label, column in table.fields.items()
     )
-    records = new_table(
-        table.con,
+    queries = (
         f"""SELECT ordinal, '{raw.place} ' || ordinal AS place, lon, lat, wkt,
             coalesce(problem, position_problem) AS problem{values}
-        FROM {table} POSITIONAL JOIN ({positions.query})""",
+        FROM (FROM {table} WHERE {part})
+        POSITIONAL JOIN (SELECT * EXCLUDE (ordinal) FROM ({positions.query}) WHERE {part})"""
+        for part in positions.slices
     )
+    records = new_table_in_slices(table.con, queries)
     for used in {each.name: each for each in (raw.table, table, *positions.tables)}.values():
         used.drop()
     return Reading(

@@ -1,9 +1,10 @@
 """The steps on a table of positions that need numpy, shapely or pyproj."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from siipipe.readers.positions.projections import Projection
-from siipipe.table import Table
+from siipipe.table import Table, slices
 
 
 def reproject_points(table: Table, projection: Projection) -> None:
@@ -19,16 +20,24 @@ def add_points_on_shapes(table: Table) -> None:
     """Give each line and area a point that lies on it."""
     import shapely
 
-    ordinals, shapes = _shapes(table)
-    x, y = shapely.bounds(shapely.point_on_surface(shapes))[:, :2].T
-    _update(table, ordinals, x=x.copy(), y=y.copy())
+    for ordinals, shapes in _batches(table):
+        x, y = shapely.bounds(shapely.point_on_surface(shapes))[:, :2].T
+        _update(table, ordinals, x=x.copy(), y=y.copy())
 
 
 def write_shapes(table: Table, projection: Projection | None, is_swapped: bool) -> None:
+    """The column `wkt` takes the place of `shape`."""
+    for ordinals, shapes in _batches(table):
+        _write_batch(table, ordinals, shapes, projection, is_swapped)
+    table.con.execute(f"ALTER TABLE {table} DROP shape")
+
+
+def _write_batch(
+    table: Table, ordinals: Any, shapes: Any, projection: Projection | None, is_swapped: bool
+) -> None:
     import numpy as np
     import shapely
 
-    ordinals, shapes = _shapes(table)
     if is_swapped:
         shapes = shapely.transform(shapes, lambda xy: xy[:, ::-1])
     if projection:
@@ -77,16 +86,19 @@ def _counted_eastwards(points: Any) -> Any:
     return points
 
 
-def _shapes(table: Table) -> tuple[Any, Any]:
+def _batches(table: Table) -> Iterator[tuple[Any, Any]]:
+    """Ordinals and shapes, some at a time: in Python, an outline takes several times its size."""
     import numpy as np
     import shapely
 
-    rows = table.con.execute(
-        f"SELECT ordinal, shape FROM {table} WHERE shape IS NOT NULL"
-    ).fetchall()
-    ordinals, binaries = zip(*rows, strict=True)
-    with np.errstate(invalid="ignore"):
-        return np.array(ordinals), shapely.from_wkb(np.array(binaries, object), on_invalid="fix")
+    for part in slices(table, "octet_length(shape)"):
+        query = f"SELECT ordinal, shape FROM {table} WHERE shape IS NOT NULL AND {part}"
+        if not (rows := table.con.execute(query).fetchall()):
+            continue
+        ordinals, binaries = zip(*rows, strict=True)
+        with np.errstate(invalid="ignore"):
+            shapes = shapely.from_wkb(np.array(binaries, object), on_invalid="fix")
+        yield np.array(ordinals), shapes
 
 
 def _update(table: Table, ordinals: Any, **arrays: Any) -> None:

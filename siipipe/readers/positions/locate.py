@@ -10,7 +10,7 @@ from siipipe.readers.positions.axes import SAME_PLACE, Trial, evidence_of_swap
 from siipipe.readers.positions.coordinates import Candidate
 from siipipe.readers.positions.projections import WORLD, Box, Projection, is_wgs84
 from siipipe.readers.raw import RawReading
-from siipipe.table import Table, new_table
+from siipipe.table import Table, new_table, slices
 
 _USABLE = "isfinite(x) AND isfinite(y) AND x <> 0 AND y <> 0"
 _MARGIN_DEGREES = 4
@@ -19,17 +19,18 @@ _NOWHERE = "NULL::VARCHAR AS lon, NULL::VARCHAR AS lat, NULL::VARCHAR AS wkt"
 
 
 class Positions(msgspec.Struct, frozen=True):
-    """`query` gives lon, lat, wkt and position_problem, row for row with the raw table."""
+    """`query` gives ordinal, lon, lat, wkt and position_problem, row for row with the raw one."""
 
     query: str
     tables: list[Table] = []  # to drop once it has run
     labels: list[str] = []
     warnings: list[str] = []
+    slices: list[str] = msgspec.field(default_factory=lambda: ["true"])  # to run it in
 
 
 def locate(raw: RawReading, options: ReadOptions) -> Positions:
     trials, fields = _trials(raw, options), raw.table.fields
-    nowhere = f"SELECT {_NOWHERE}, NULL AS position_problem FROM {raw.table}"
+    nowhere = f"SELECT ordinal, {_NOWHERE}, NULL AS position_problem FROM {raw.table}"
     if not trials:
         return Positions(nowhere)
     trial = _best(trials, options)
@@ -61,6 +62,7 @@ def locate(raw: RawReading, options: ReadOptions) -> Positions:
         ],
         warnings=[f"the file's axes were the wrong way round, and are swapped: {evidence}"]
         * is_swapped,
+        slices=slices(trial.table, "strlen(wkt)"),
     )
 
 
@@ -163,6 +165,7 @@ def _final_query(table: Table, area: Box) -> str:
     is_far = f"NOT {usual.holds_sql('x', 'y')}"
     return f"""
         SELECT
+            ordinal,
             if(position_problem IS NULL, {_plain_decimal("x")}, NULL) AS lon,
             if(position_problem IS NULL, {_plain_decimal("y")}, NULL) AS lat,
             if(position_problem IS NULL, wkt, NULL) AS wkt,

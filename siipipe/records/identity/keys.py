@@ -29,10 +29,12 @@ class Keys(NamedTuple):
 
 def declare_keys(incoming: Table, labels: list[str]) -> Keys:
     """Exact duplicates become one record. A record with no key gets one from its content."""
-    con, key = incoming.con, f"coalesce(declared_key, 'nokey-' || md5({_CONTENT})[:16])"
-    keys = new_table(
-        con, f"SELECT min(ordinal) AS ordinal, {key} AS key FROM {incoming} GROUP BY 2"
-    )
+    # In two parts, so that the content is put together only where it is needed.
+    keyed = f"""SELECT ordinal, declared_key AS key FROM {incoming} WHERE declared_key IS NOT NULL
+        UNION ALL SELECT ordinal, 'nokey-' || md5({_CONTENT})[:16] FROM {incoming}
+        WHERE declared_key IS NULL"""
+    con = incoming.con
+    keys = new_table(con, f"SELECT min(ordinal) AS ordinal, key FROM ({keyed}) GROUP BY key")
     places = f"SELECT ordinal, place AS example FROM {incoming}"
     problems = find_problem(con, "records with no key", f"{places} WHERE declared_key IS NULL")
     repeats = find_problem(con, "exact duplicates", f"{places} ANTI JOIN {keys} USING (ordinal)")
