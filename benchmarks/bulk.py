@@ -42,12 +42,10 @@ def recipe(folder: Path, records: int) -> None:
             f'source = "{SOURCE}"\n{TEN_TRIPLES}\n{after}'
         )
         change = siipipe(folder, "run", "p")
-        again = siipipe(folder, "reload", "p")
         siipipe(folder, "verify")
         new_workspace(folder, f"{TEN_TRIPLES}\n{after}")
         first = siipipe(folder, "run", "p")
         report(f"{title}, beside a first load of the same graph", change, first)
-        report("`reload` of that graph, beside its first load", again, first)
 
 
 def outlines(folder: Path, records: int) -> None:
@@ -71,7 +69,7 @@ def archive(folder: Path, records: int) -> None:
             write_csv(folder / name / f"{date(2020, 1, 1) + timedelta(days=day)}.csv", rows)
     write_csv(folder / "a.csv", rows)
     for name in ("200", "20"):
-        new_workspace(folder)
+        new_workspace(folder, streets=False)
         (folder / "data/processes/p.toml").write_text(CSV_PROCESS)
         costs.append(siipipe(folder, "import", "p", name))
         assert len(list(folder.glob("data/Triple/Servizi/p/**/graph.json"))) == int(name)

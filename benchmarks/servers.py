@@ -1,4 +1,4 @@
-"""A first load and a 1% refresh of invented chargers on HBase, MariaDB and each triple store.
+"""A first load, a 1% refresh and a new model, on HBase, MariaDB and each triple store.
 
 make services
 python -m benchmarks.servers [--records N] [rdf4j] [fuseki] [virtuoso] [oxigraph]
@@ -20,7 +20,12 @@ from tests.services.fixtures import TRIPLE_SERVERS, MySQLSchema, running, server
 from tests.services.relay import relay
 
 STREETS = [f"VIA DEL PRUNO {letter}" for letter in "ABCDEFGH"]
-CHANGED = 0.01
+# The share of the records that differ from the first file's, and the model.
+RUNS = {
+    "first load": (0.0, "serviceX.ttl"),
+    "refresh": (0.01, "serviceX.ttl"),
+    "another model": (0.01, "km4cityX.ttl"),
+}
 COUNT_OFF = 'SELECT (COUNT(*) AS ?n) { ?s skos:note ?note FILTER(CONTAINS(?note, "STATO: Off")) }'
 
 
@@ -66,11 +71,11 @@ def timed_run(city: Deployment) -> dict[str, float]:
 def measure(root: Path, triples: str, records: int, mysql: MySQLSchema) -> list[dict[str, str]]:
     rows, lines = Tally(b"record:key"), Tally(b" .\n")
     city = Deployment(root, **server_settings(mysql, triples))
-    city.define('key = ["ID"]', "chargers", "chargers.kmz")
     table = []
     with relay(running("hbase"), rows) as hbase, relay(running(triples), lines) as store:
         city.configure(records=hbase, triples=store)
-        for run, changed in (("first load", 0.0), ("refresh", CHANGED)):
+        for run, (changed, model) in RUNS.items():
+            city.define(f'key = ["ID"]\nmodel = "{model}"', "chargers", "chargers.kmz")
             write_kmz(root / "chargers.kmz", records, streets=STREETS, changed_fraction=changed)
             seconds = {step: f"{taken:.1f} s" for step, taken in timed_run(city).items()}
             written = {"HBase rows": f"{rows.take():,}", "Triples sent": f"{lines.take():,}"}

@@ -42,8 +42,8 @@ def sync(
         if stored == wanted:
             return None
         if delta := graph.delta_from(stored):
-            if store.prefers_replacing(delta.removed_count):
-                store.replace(wanted, graph.whole())
+            if store.prefers_swapping(delta.removed_count, graph.triples - delta.added_count):
+                store.swap(wanted, graph.whole())
             else:
                 store.apply(wanted, delta.removed, delta.added)
             return Written(delta.added_count, delta.removed_count)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples
 
 LOADING = "loading"
+# To delete so many takes about a second, and is not worth avoiding.
+FEW_TRIPLES = 20_000
 
 
 class RecordStore(Protocol):
@@ -80,11 +82,14 @@ class TripleStore(Protocol):
 
     def is_empty(self, graph: str) -> bool: ...
 
-    def prefers_replacing(self, removed: int) -> bool:
-        """Whether `replace` is quicker than a change that removes so many triples, and as safe."""
-
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         """Change the marker's graph and write the marker, in one transaction if possible."""
+
+    def prefers_swapping(self, removed: int, kept: int) -> bool:
+        """Whether `swap` is quicker than to `apply` a change that removes so many triples."""
+
+    def swap(self, marker: Marker, triples: Path) -> None:
+        """Give the graph these triples in place of its own, in one transaction if possible."""
 
     def replace(self, marker: Marker, triples: Path) -> None:
         """Clear the graph, fill it, and write the marker. A part is always marked as LOADING."""

@@ -162,7 +162,7 @@ def test_the_embedded_store_replaces_a_large_graph_whole_or_not_at_all(tmp_path,
         store.store.update("INSERT DATA { _:theirs <urn:p> _:theirs }")
         store.replace(marker("v1"), old)
         before = set(store.store)
-        assert store.prefers_replacing(50) == (others == 3)
+        assert store.prefers_swapping(50, 0) == (others == 3)
         with pytest.raises(SyntaxError):
             store.replace(marker("v2"), file('"a"', '"open'))
         assert set(store.store) == before and marker("v1") in store.markers()
@@ -214,6 +214,21 @@ def test_a_delta_that_fails_changes_nothing_or_says_loading(store, file):
     else:
         assert store.markers() == [marker("v1")]
         assert held(store, file) == triples_in(file(*numbered(0, 6000)))
+
+
+def test_a_swap_is_whole_or_changes_nothing_or_says_loading(store, file):
+    store.replace(marker("v1", OTHER), file('"a"'))
+    store.replace(marker("v1"), file('"a"', '"b"'))
+    store.swap(marker("v2"), new := file('"b"', *TEXTS))
+    assert set(store.markers()) == {marker("v1", OTHER), marker("v2")}
+    assert held(store, file) == triples_in(new)
+    with pytest.raises((SiipipeError, SyntaxError)):
+        store.swap(marker("v3"), file(*numbered(0, 100), '"open'))
+    if isinstance(store, sparql_servers.Virtuoso):
+        assert LOADING in [found.version for found in store.markers()]
+    else:
+        assert marker("v2") in store.markers() and held(store, file) == triples_in(new)
+    assert held(store, file, OTHER) == triples_in(file('"a"'))
 
 
 def test_a_load_that_fails_says_loading(store, file):

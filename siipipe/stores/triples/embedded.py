@@ -23,7 +23,7 @@ from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, Rd
 from siipipe import files
 from siipipe.errors import SiipipeError
 from siipipe.stores.batches import whole_lines
-from siipipe.stores.protocols import LOADING, Graphs, Marker
+from siipipe.stores.protocols import FEW_TRIPLES, LOADING, Graphs, Marker
 from siipipe.stores.triples.bulk_loading import copy_all_but, load_file
 from siipipe.stores.triples.sparql_text import delta_update, invalid_query, keywords
 from siipipe.stores.triples.summary import last_summary, valid_summary, write_summary
@@ -70,7 +70,7 @@ def last_markers(folder: Path) -> list[Marker]:
 class EmbeddedTriples:
     rounds_numbers = False
     most_update_bytes = 8_000_000
-    few_triples = 20_000
+    few_triples = FEW_TRIPLES
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._summary = folder, valid_summary(folder)
@@ -112,7 +112,7 @@ class EmbeddedTriples:
             True for _ in self.store.quads_for_pattern(None, None, None, NamedNode(graph))
         )
 
-    def prefers_replacing(self, removed: int) -> bool:
+    def prefers_swapping(self, removed: int, kept: int) -> bool:
         """To delete a triple takes longer than to copy one, so it may pay to copy all the rest."""
         enough = int(removed * _COPYING_PAYS_BELOW)
         return removed > self.few_triples and self._count("?g", enough) < enough
@@ -124,12 +124,18 @@ class EmbeddedTriples:
         else:
             self._mark(marker, b"".join(delta_update(marker.graph, removed, added, "")).decode())
 
+    def swap(self, marker: Marker, triples: Path) -> None:
+        with self._successor(without=marker.graph) as copy:
+            copy._refill(marker, triples)
+
     def replace(self, marker: Marker, triples: Path) -> None:
         held = self._count(NamedNode(marker.graph), sys.maxsize)
         if held <= self.few_triples:
             self._refill(marker, triples)
+        elif self.prefers_swapping(held, 0):
+            self.swap(marker, triples)
         else:
-            with self._successor(marker.graph if self.prefers_replacing(held) else None) as copy:
+            with self._successor() as copy:
                 copy._refill(marker, triples)
 
     def drop(self, graph: str) -> None:

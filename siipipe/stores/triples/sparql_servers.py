@@ -18,6 +18,8 @@ from siipipe.stores.triples import markers
 from siipipe.stores.triples.sparql_store import UPDATE_TYPE, SparqlStore
 from siipipe.stores.triples.sparql_text import keywords
 
+_TRIG_TYPE = "application/trig"
+
 
 class RDF4J(SparqlStore):
     """RDF4J Server and GraphDB. The address is a repository's."""
@@ -27,6 +29,13 @@ class RDF4J(SparqlStore):
     graph_path = "/rdf-graphs/service"
 
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
+        self._change(marker, ("DELETE", _trig(marker.graph, removed), _TRIG_TYPE), added)
+
+    def swap(self, marker: Marker, triples: Path) -> None:
+        clear = f"CLEAR SILENT GRAPH {NamedNode(marker.graph)}".encode()
+        self._change(marker, ("UPDATE", clear, UPDATE_TYPE), triples)
+
+    def _change(self, marker: Marker, removal: tuple[str, Any, str], added: Path) -> None:
         """RDF4J reads RDF far faster than it reads an update, so this uses its transactions."""
         location = self.http.send("POST", "/transactions").headers["Location"]
         # Behind a proxy the server does not know its own address.
@@ -36,8 +45,8 @@ class RDF4J(SparqlStore):
             self.http.send("PUT", path, body, content_type=content_type, params={"action": action})
 
         try:
-            act("DELETE", _trig(marker.graph, removed), "application/trig")
-            act("ADD", _trig(marker.graph, added), "application/trig")
+            act(*removal)
+            act("ADD", _trig(marker.graph, added), _TRIG_TYPE)
             act("UPDATE", markers.write_marker(marker).encode(), UPDATE_TYPE)
             act("COMMIT")
         except BaseException:
@@ -72,6 +81,12 @@ class Oxigraph(SparqlStore):
         else:
             super().apply(marker, removed, added)
 
+    def swap(self, marker: Marker, triples: Path) -> None:
+        if triples.stat().st_size > self.most_update_bytes:
+            self.replace(marker, triples)
+        else:
+            super().swap(marker, triples)
+
     def over_all_graphs(self, sparql: str) -> dict[str, Any]:
         return {"query": sparql, "union-default-graph": ""}
 
@@ -96,6 +111,9 @@ class Virtuoso(SparqlStore):
 
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         self.apply_in_batches(marker, removed, added)
+
+    def swap(self, marker: Marker, triples: Path) -> None:
+        self.replace(marker, triples)
 
     def dump(self, graph: str, out: Path) -> None:
         with out.open("wb") as file:

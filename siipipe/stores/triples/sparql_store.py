@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,16 @@ from requests.auth import AuthBase, HTTPBasicAuth
 from siipipe.errors import TemporaryError
 from siipipe.stores.address import Address
 from siipipe.stores.batches import whole_lines
-from siipipe.stores.protocols import LOADING, Graphs, Marker
+from siipipe.stores.protocols import FEW_TRIPLES, LOADING, Graphs, Marker
 from siipipe.stores.triples import markers
 from siipipe.stores.triples.sparql_http import SparqlHttp
-from siipipe.stores.triples.sparql_text import check_query, delta_update, keywords, without_from
+from siipipe.stores.triples.sparql_text import (
+    check_query,
+    data_update,
+    delta_update,
+    keywords,
+    without_from,
+)
 
 OPTIONS = ("batch",)
 # Without the charset, a servlet container reads Latin-1.
@@ -56,8 +63,18 @@ class SparqlStore:
     def is_empty(self, graph: str) -> bool:
         return not self.select(f"SELECT ?s {{ GRAPH {NamedNode(graph)} {{ ?s ?p ?o }} }} LIMIT 1")
 
-    def prefers_replacing(self, removed: int) -> bool:
-        return False
+    def prefers_swapping(self, removed: int, kept: int) -> bool:
+        """Every server drops a graph several times as fast as it deletes named triples."""
+        return removed > max(kept, FEW_TRIPLES)
+
+    def swap(self, marker: Marker, triples: Path) -> None:
+        drop, mark = (
+            f"DROP SILENT GRAPH {NamedNode(marker.graph)} ;\n",
+            markers.write_marker(marker),
+        )
+        self.update(
+            chain([drop.encode()], data_update("INSERT", marker.graph, triples), [mark.encode()])
+        )
 
     def apply(self, marker: Marker, removed: Path, added: Path) -> None:
         self.update(delta_update(marker.graph, removed, added, markers.write_marker(marker)))

@@ -86,8 +86,12 @@ def graphs_named_in(query: str) -> Graphs | None:
 
 def delta_update(graph: str, removed: Path, added: Path, then: str) -> Iterator[bytes]:
     """One update, in pieces, that changes a graph and ends with the operations in `then`."""
-    for verb, triples in (("DELETE", removed), ("INSERT", added)):
-        yield f"{verb} DATA {{ GRAPH {NamedNode(graph)} {{\n".encode()
-        yield from whole_lines(triples, 2**20)
-        yield b"\n} } ;\n"
+    yield from data_update("DELETE", graph, removed)
+    yield from data_update("INSERT", graph, added)
     yield then.encode()
+
+
+def data_update(verb: str, graph: str, triples: Path) -> Iterator[bytes]:
+    yield f"{verb} DATA {{ GRAPH {NamedNode(graph)} {{\n".encode()
+    yield from whole_lines(triples, 2**20)
+    yield b"\n} } ;\n"
