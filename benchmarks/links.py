@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import measure, typical
@@ -55,9 +56,9 @@ from siipipe.steps.chain import STEPS
 folder = Workspace().folder
 with claimed_run_id(folder) as run_id:
     for step in STEPS.values():
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), time.process_time()
         perform(Run(folder.process("left"), run_id), step)
-print(time.perf_counter() - start)
+print(f"{time.perf_counter() - start:.3f} s ({time.process_time() - cpu:.3f} of CPU)")
 """
 _NEAR_QUERY = """SELECT ?s ?name ?squared WHERE {{
     ?s geo:lat ?lat . FILTER(ABS(?lat - {lat}) < 0.0046)
@@ -69,13 +70,11 @@ _NEAR_QUERY = """SELECT ?s ?name ?squared WHERE {{
 def same_as(folder: Path) -> None:
     write_places(folder, PLACES)
     splink = [peer_python("splink"), "-c", _SPLINK]
-    ours, theirs = [], []
-    for _ in range(3):
-        theirs.append(measure(splink, folder))
-        ours.append(measure([SIIPIPE, "links", "match", "left.csv", "right.csv"], folder))
+    theirs = measure(splink, folder)
+    ours = measure([SIIPIPE, "links", "match", "left.csv", "right.csv"], folder)
     sure = [row for row in _rows(folder / "log") if row[2] == "matched"]
-    print(f"links match: {typical(ours)}; {_accuracy(sure)}")
-    print(f"Splink: {typical(theirs)}; {_accuracy(_rows(folder / 'splink.csv'))}")
+    print(f"links match: {ours}; {_accuracy(sure)}")
+    print(f"Splink: {theirs}; {_accuracy(_rows(folder / 'splink.csv'))}")
 
 
 def _rows(path: Path) -> list[list[str]]:
@@ -121,10 +120,11 @@ def within(_: Path) -> None:
 def _time(title: str, action: Callable[[], int]) -> None:
     times = []
     for _ in range(5):
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), time.process_time()
         links = action()
-        times.append(time.perf_counter() - start)
-    print(f"{title}: {sorted(times)[2]:.3f} s, {links} links")
+        times.append((time.perf_counter() - start, time.process_time() - cpu))
+    seconds, cpu = map(median, zip(*times, strict=True))
+    print(f"{title}: {seconds:.3f} s ({cpu:.3f} of CPU), {links} links")
 
 
 def _workspace(folder: Path, **processes: str) -> None:
@@ -141,7 +141,7 @@ def change(folder: Path) -> None:
     for title, share in (("first", 0), ("after a 1% change", 0.01), ("with no change", 0.01)):
         write_places(folder, PLACES, share)
         measure([sys.executable, "-c", _LINKED], folder)
-        print(f"Linked, {title}: {float((folder / 'log').read_text()):.3f} s")
+        print(f"Linked, {title}: {(folder / 'log').read_text().strip()}")
     measure([SIIPIPE, "verify", "left"], folder)
 
 

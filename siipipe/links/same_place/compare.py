@@ -10,7 +10,7 @@ from siipipe.links.same_place.places import describe, word_weights
 from siipipe.links.same_place.scoring import HOPELESS, Network, score_alone
 from siipipe.table import Table, new_table, new_view
 
-_PAIRS_AT_ONCE = 100_000  # bounds the memory
+_PAIRS_AT_ONCE = 250_000  # bounds the memory
 # What the second network and the reasons need of the evidence.
 _KEPT = (
     *("a", "b", "metres", "is_placed", "names", "distance", "outer_covered", "inner_covered"),
