@@ -70,14 +70,21 @@ class Links(Process, frozen=True):
 
 
 def links_to(target: Process) -> list[Links]:
-    """The links of each other process that names this one."""
+    """The links of each other process that names this one, or what may be its former name."""
     found = []
     for folder in sorted(_folder(target.workspace).glob("*/")):
         links = Links.of(Process(target.workspace, folder.name))
         targets = files.read_disposable(links.targets_file, list[str])
-        if folder.name != target.name and (targets is None or target.name in targets):
+        ends = (Process(target.workspace, name) for name in [folder.name, *(targets or [])])
+        is_concerned = targets is None or target.name in targets or any(map(_is_retired, ends))
+        if is_concerned and folder.name != target.name:
             found.append(links)
     return found
+
+
+def _is_retired(process: Process) -> bool:
+    """Only the feed is left of a process that has been renamed."""
+    return not (process.downloads.exists() or process.current.exists()) and process.feed.exists()
 
 
 def decisions_file(workspace: WorkspaceFolder, one: str, other: str) -> Path:

@@ -170,3 +170,13 @@ def test_a_circle_of_processes_runs_at_once(city):
     for name, other in (("a", "b"), ("b", "c"), ("c", "a")):
         assert links(city, name) == {f"S{n} sameAs {other}/S{n}" for n in range(1, 9)}
     city.ok("verify")
+
+
+def test_no_link_leads_to_a_former_name(town):
+    for name in ("processes/districts.toml", "Dati/Servizi/districts", "Triple/Servizi/districts"):
+        path = town.root / "data" / name
+        path.rename(path.with_stem("zones"))
+    town.fails("run", "zones")
+    town.ok("approve", "zones", "--load")
+    assert links(town) == set()
+    assert "`districts`, which is no process" in town.fails("run", "shops")
