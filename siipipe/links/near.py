@@ -7,10 +7,7 @@ search reads only the groups whose bounds reach the spot.
 import math
 from pathlib import Path
 
-import numpy as np
-
 from siipipe import sql
-from siipipe.links.arrays import Array, arrays_of, table_of_arrays
 from siipipe.records.distance import METRES_PER_DEGREE, distance_sql
 from siipipe.sql import Connection
 from siipipe.table import Row, Table, new_table, rows_of
@@ -36,6 +33,8 @@ def write_index(records: Table, path: Path) -> None:
 def _bounds(shapes: Table) -> Table:
     import shapely
 
+    from siipipe.links.arrays import arrays_of, table_of_arrays
+
     texts = arrays_of(shapes.con, f"SELECT wkt FROM {shapes}")["wkt"]
     bounds = shapely.bounds(shapely.from_wkt(texts, on_invalid="fix")).T.copy()
     sides = ("west", "south", "east", "north")
@@ -56,18 +55,20 @@ def search(con: Connection, index: Path, lon: float, lat: float, metres: float) 
             AND {across if abs(lon) + wide < 180 else "true"}""",
     )
     if shapes := [row for row in found if row["wkt"]]:
-        distances = _distances(np.array([row["wkt"] for row in shapes], dtype=object), lon, lat)
-        for row, distance in zip(shapes, distances.tolist(), strict=True):
+        distances = _distances([row["wkt"] for row in shapes], lon, lat)
+        for row, distance in zip(shapes, distances, strict=True):
             row["metres"] = distance
     return [row for row in found if row["metres"] <= metres]
 
 
-def _distances(texts: Array, lon: float, lat: float) -> Array:
+def _distances(texts: list[str], lon: float, lat: float) -> list[float]:
+    import numpy as np
     import shapely
 
     from siipipe.links.geometry import shapes_of
 
     scale = METRES_PER_DEGREE * np.array([math.cos(math.radians(lat)), 1])
-    around = shapely.transform(shapes_of(texts), lambda points: (points - (lon, lat)) * scale)
-    distances: Array = shapely.distance(around, shapely.Point(0, 0))
+    shapes = shapes_of(np.array(texts, dtype=object))
+    around = shapely.transform(shapes, lambda points: (points - (lon, lat)) * scale)
+    distances: list[float] = shapely.distance(around, shapely.Point(0, 0)).tolist()
     return distances
