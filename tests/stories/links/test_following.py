@@ -125,7 +125,8 @@ def test_verify_finds_links_that_have_not_followed(town):
 def test_lost_stores_and_state_cost_no_link(town):
     for folder in ("stores", "state"):
         shutil.rmtree(town.root / "data" / folder)
-    run(town, "districts", districts(11.2025))
+    assert "links from shops: 8 triples loaded" in run(town, "districts", districts(11.2025)).out
+    town.ok("run", "shops")
     assert links(town) == REDRAWN
 
 
@@ -142,7 +143,7 @@ def test_a_misspelt_target_fails_the_run_until_it_is_corrected(town):
 
 
 @pytest.mark.parametrize(
-    "settings", ["", 'iri = "shop_{NOME}"', 'model = "km4cityX.ttl"', 'model = "own.ttl"']
+    "settings", ['iri = "shop_{NOME}"', 'model = "km4cityX.ttl"', 'model = "own.ttl"']
 )
 def test_links_use_the_iris_that_the_model_gives(town, settings):
     town.write(

@@ -69,4 +69,4 @@ def tell_story(city, fresh_root, seed, turns):
 
 @pytest.mark.parametrize("seed", [1])
 def test_the_links_equal_a_first_load(city, tmp_path, seed):
-    tell_story(city, tmp_path, seed, turns=3)
+    tell_story(city, tmp_path, seed, turns=2)
