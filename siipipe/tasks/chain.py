@@ -2,10 +2,7 @@
 
 import luigi
 
-from siipipe.tasks import luigi_setup
 from siipipe.tasks.base import ProcessTask, RunTask, StepTask
-
-luigi_setup.configure()
 
 
 class Download(StepTask):
