@@ -3,8 +3,10 @@
 import json
 import sqlite3
 from contextlib import closing
+from zipfile import ZipFile
 
 from tests.city import places, table
+from tests.readers.tables.test_spreadsheet import workbook
 
 
 def test_what_is_left_out_shows_for_as_long_as_it_is(city):
@@ -17,6 +19,16 @@ def test_what_is_left_out_shows_for_as_long_as_it_is(city):
     assert city.run(rows).out.startswith("p: 3 records: unchanged;")
     assert city.status()["warnings"] == []
     assert len(city.versions()) == 1
+
+
+def test_a_new_sheet_that_is_passed_over_shows(city):
+    sheets = {"Posti": [["NOME", "lat", "lon"], ["Uno", 43.77, 11.25], ["Due", 43.78, 11.26]]}
+    city.define(source="a.xlsx")
+    for more in ({}, {"Chiusure": [["GIORNO", "MOTIVO", "ORE"], ["lunedì", "ferie", 4]]}):
+        with ZipFile(path := workbook(city.root, **sheets, **more), "a") as book:
+            book.writestr("[Content_Types].xml", "<Types/>")
+        city.run(path.read_bytes(), source="a.xlsx")
+    assert "Chiusure" in city.ok("status").out
 
 
 def test_records_that_where_leaves_out_are_counted_with_no_new_version(city):

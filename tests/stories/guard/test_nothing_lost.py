@@ -6,6 +6,7 @@ import pytest
 
 from siipipe.stores.triples.embedded import EmbeddedTriples
 from tests.city import places, table
+from tests.console.visitor import Visitor
 
 COUNT = "SELECT (count(*) AS ?n) { ?s ?p ?o }"
 
@@ -92,6 +93,14 @@ def test_a_graph_that_is_not_whole_is_told_and_mended_with_the_source_down(
     else:
         loaded.fails("run", "p")
     assert loaded.graph() == before
+
+
+@pytest.mark.parametrize("public", [False, True], ids=["console", "public"])
+def test_the_server_answers_nothing_from_a_graph_that_is_not_whole(loaded, monkeypatch, public):
+    interrupt_a_reload(loaded, monkeypatch)
+    client = Visitor(loaded, public=public).client
+    assert client.get("/sparql", query_string={"query": COUNT}).status_code == 503
+    assert client.get("/resource/p/A1").status_code == 503
 
 
 def test_an_approved_download_is_loaded_though_the_source_is_down(loaded):
