@@ -48,7 +48,8 @@ def test_every_key_of_a_process_is_documented():
 
 
 def test_every_command_shown_has_the_options_shown():
-    text = "\n".join([README, *PAGES.values()])
+    # The tutorial's are all run, and some of them take several lines.
+    text = "\n".join([README, *(text for path, text in PAGES.items() if path.stem != "tutorial")])
     shown = re.findall(r"(?m)(?:`|^\$ )siipipe (\w[^`\n]*)", text)
     shown += re.findall(r"(?m)^siipipe (.*)", "\n".join(blocks("sh", text)))
     for name, *words in (shlex.split(line, comments=True) for line in shown):

@@ -20,7 +20,9 @@ from tests.console.visitor import serving
 from tests.fetch.ckan_site import publish_ckan
 from tests.loopback import serve
 
-TEXT = "\n".join(page.read_text("utf-8") for page in sorted(REPOSITORY.glob("docs/*.md")))
+# The tutorial's commands build on each other, so it has a test of its own.
+PAGES = sorted(page for page in REPOSITORY.glob("docs/*.md") if page.stem != "tutorial")
+TEXT = "\n".join(page.read_text("utf-8") for page in PAGES)
 # These need a port or a server: tests/console and the `services` tests run them.
 SERVED = re.compile(r"siipipe serve|mysql://")
 EXAMPLE_SITE = re.compile(r"https?://(?:[\w-]+\.)*example\.org(?=/|$)")
