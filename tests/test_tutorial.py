@@ -72,3 +72,5 @@ def test_each_command_prints_what_is_shown(tmp_path):
             if entered := re.search(r"(?m)^cd (.*)", commands):
                 folder /= entered[1]
                 use_no_luigid(folder)
+        for page in ("map", "catalog"):
+            assert shell(f"curl --silent --fail {address}/{page}", folder).communicate()[0]
