@@ -76,17 +76,16 @@ def build_records(
     source: Reading, published_name: str, recipe: Recipe, earlier: StoredRecords
 ) -> Records:
     source, problems = _transformed(source, recipe)
-    sheet = open_sheet(source.table, _dropped(recipe, source), earlier.labels)
+    decimals = [label for label, kind in source.declared_types.items() if kind == "decimal"]
+    sheet = open_sheet(source.table, _dropped(recipe, source), earlier.labels, decimals)
     problems += _reshape(sheet, recipe)
-    filled, categories = sheet.fill_counts(), category_table(recipe)
-    kind = category_of([published_name, recipe.process.name, source.title or ""], categories)
+    filled = sheet.fill_counts()
     given = {
         one: filled[one] for one in sheet.labels if filled[one] and one not in source.generated
     }
     defaults = choose_defaults(given, earlier.usable, recipe.settings, recipe.languages)
-    semantics = Semantics(
-        sheet, recipe.settings, categories, kind, defaults.usable, languages=recipe.languages
-    )
+    names = [published_name, recipe.process.name, source.title or ""]
+    semantics = _semantics(sheet, recipe, names, defaults.usable)
     roles = roles_of(list(sheet.published), recipe.settings, source.positional)
     keys = _assign_keys(semantics, earlier, roles)
     problems += keys.problems + _correct(sheet, keys.table, recipe)
@@ -163,6 +162,13 @@ def _reshape(sheet: Sheet, recipe: Recipe) -> list[Problem]:
     # A missing position is reported later, unless a correction or the register supplies one.
     faulty = f"{records} WHERE problem NOT LIKE '%has no position'"
     return problems + find_problem(sheet.table.con, "faulty records", faulty)
+
+
+def _semantics(sheet: Sheet, recipe: Recipe, names: list[str], usable: list[str]) -> Semantics:
+    """`names` are the dataset's, and tell its category."""
+    categories = category_table(recipe)
+    kind = category_of(names, categories)
+    return Semantics(sheet, recipe.settings, categories, kind, usable, languages=recipe.languages)
 
 
 def _assign_keys(semantics: Semantics, earlier: StoredRecords, roles: Roles) -> Keys:

@@ -7,7 +7,9 @@ from siipipe.records.labels import find_label
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, listed_problem
 from siipipe.records.sheet import ABSENT, Sheet
+from siipipe.records.typed import numbers
 from siipipe.records.typed.misfits import find_misfits
+from siipipe.records.typed.types import NUMBERS, Reader
 from siipipe.table import Table
 from siipipe.workspace.recipe import Recipe
 
@@ -22,6 +24,9 @@ def check_types(semantics: Semantics, keys: Table, recipe: Recipe) -> dict[str, 
         if (label := find_label(title, sheet.values)) and label not in sheet.labels:
             raise SiipipeError(f"`{title}` is under [publish] and in `ignore`. Take it out of one.")
     readers = {field.label: field.reader for field in published_fields(recipe, sheet.labels)}
+    for label in sheet.decimals & readers.keys():
+        if _takes_comma_from_language(readers[label]):
+            sheet.values[label] = numbers.unmistakable(sheet.values[label])
     # As in the staging table, whose text the model reads.
     texts = {label: f"replace({sheet.values[label]}, chr(10), ' ')" for label in readers}
     rendered = semantics.properties()
@@ -35,6 +40,10 @@ def check_types(semantics: Semantics, keys: Table, recipe: Recipe) -> dict[str, 
         else:
             sheet.values[name] = text
     return misfits.problems
+
+
+def _takes_comma_from_language(reader: Reader) -> bool:
+    return reader.type in NUMBERS and not reader.format and reader.decimal_mark == numbers.COMMA
 
 
 def common_fields(sheet: Sheet, recipe: Recipe, filled: dict[str, int]) -> list[str]:

@@ -32,6 +32,7 @@ class Sheet(msgspec.Struct):
     lat: str = "lat"
     computed: list[str] = []
     respelt: dict[str, str] = {}  # today's spelling → the kept one
+    decimals: set[str] = set()  # the labels whose values came as numbers, and not as text
     _added_columns: int = 0
 
     def value(self, label: str, setting: str) -> str:
@@ -85,7 +86,9 @@ def _json_object(members: dict[str, str]) -> str:
     return f"'{{' || concat_ws(',', {', '.join(parts) or 'NULL'}) || '}}'"
 
 
-def open_sheet(table: Table, dropped: Collection[str], earlier: list[str]) -> Sheet:
+def open_sheet(
+    table: Table, dropped: Collection[str], earlier: list[str], decimals: Collection[str] = ()
+) -> Sheet:
     """`earlier` are the labels of earlier versions, whose spelling is kept.
 
     One that this download lacks is an empty field: it is for the guard to judge its loss.
@@ -101,7 +104,8 @@ def open_sheet(table: Table, dropped: Collection[str], earlier: list[str]) -> Sh
     values |= {label: ABSENT for label in earlier if label not in values}
     left_out = {find_label(label, values) for label in dropped}
     published = {label: text for label, text in values.items() if label not in left_out}
-    return Sheet(table, published, values, respelt=respelt)
+    numbers = {respelt.get(label, label) for label in decimals}
+    return Sheet(table, published, values, respelt=respelt, decimals=numbers)
 
 
 def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
@@ -132,12 +136,15 @@ def compute_fields(sheet: Sheet, expressions: dict[str, str]) -> None:
     for wanted, expression in expressions.items():
         label = find_label(wanted, sheet.values) or wanted
         text = "nullif(trim(value::VARCHAR), '')"
-        sheet.values[label] = _evaluate(sheet, expression, text, f"[fields] {wanted}")
+        sheet.values[label], sql_type = _evaluate(sheet, expression, text, f"[fields] {wanted}")
+        sheet.decimals.discard(label)
+        if sql_type in ("float", "double", "decimal"):
+            sheet.decimals.add(label)
         sheet.computed.append(label)
 
 
 def keep_where(sheet: Sheet, condition: str) -> list[Problem]:
-    verdict = _evaluate(sheet, condition, "value::BOOLEAN", "where")
+    verdict, _ = _evaluate(sheet, condition, "value::BOOLEAN", "where")
     places = f"SELECT ordinal, place AS example FROM {sheet.table} WHERE {verdict}"
     problems = find_problem(sheet.table.con, "left out by `where`", f"{places} = 'false'")
     problems += find_problem(
@@ -147,7 +154,8 @@ def keep_where(sheet: Sheet, condition: str) -> list[Problem]:
     return problems
 
 
-def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> str:
+def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> tuple[str, str]:
+    """The column that it fills, and the expression's own type."""
     import duckdb
 
     position = {"lon": f"{sheet.lon}::DOUBLE", "lat": f"{sheet.lat}::DOUBLE"}
@@ -160,10 +168,10 @@ def _evaluate(sheet: Sheet, expression: str, conversion: str, setting: str) -> s
     query = f"SELECT _row, (\n{expression}\n) AS value FROM records"
     try:
         check_user_query(sheet.table.con, query, ["records"])
-        return sheet.add_column(
-            f"WITH records AS (SELECT ordinal AS _row, {columns} FROM {sheet.table})"
-            f" SELECT _row AS ordinal, {conversion} AS value FROM ({query})"
-        )
+        records = f"WITH records AS (SELECT ordinal AS _row, {columns} FROM {sheet.table})"
+        sql_type = sheet.table.con.sql(f"{records} SELECT value FROM ({query})").types[0].id
+        values = f"{records} SELECT _row AS ordinal, {conversion} AS value FROM ({query})"
+        return sheet.add_column(values), sql_type
     except (SiipipeError, duckdb.ProgrammingError, duckdb.DataError) as error:
         cause = " ".join(str(error).split("\n\nLINE")[0].split())
         if unknown := re.search(r'Referenced column "([^"]+)"', cause):

@@ -29,6 +29,11 @@ def shows_mark(value: str, mark: str) -> str:
     return f"({matches(value, pattern(mark))} AND NOT {matches(value, pattern(other_mark(mark)))})"
 
 
+def unmistakable(number: str) -> str:
+    """Of a number that a program wrote: 1.234 becomes 1.2340, which no language takes for 1234."""
+    return f"if({matches(number, TWO_WAYS)}, {number} || '0', {number})"
+
+
 def decimal(value: str, mark: str) -> str:
     """The mark matters only to a value that reads two ways: 3,5 and 3.5 are the same anywhere."""
     read = _canonical(_digits(value, mark))

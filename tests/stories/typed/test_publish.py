@@ -24,6 +24,7 @@ def column(label, values) -> str:
 
 
 def test_each_listed_field_is_a_typed_triple_with_a_labelled_property(city):
+    city.define(process="districts")
     city.define(
         f"""{KEYED}[publish]
         "N° Posti" = "integer"
@@ -127,6 +128,14 @@ def test_nor_is_it_under_properties(city):
     city.run("ID,v\nA,3.5\nB,12.25\nC,1.234\n")
     assert city.values("schema:price") == {"A": "3.5", "B": "12.25"}
     assert ["C: 1.234"] in problems(city).values()
+
+
+def test_a_number_that_is_no_text_has_a_decimal_point_in_any_language(city):
+    fields = '[fields]\nkm = "m::INT / 1000"\n[publish]\nv = "decimal"\nkm = "decimal"'
+    city.define(f"{KEYED}{fields}", source="source.json")
+    city.run('[{"ID": "A", "v": 1.234, "m": 5678}, {"ID": "B", "v": 2}]', source="source.json")
+    assert city.values("p:v") == {"A": "1.234", "B": "2"}
+    assert city.values("p:km") == {"A": "5.678"}
 
 
 def test_a_later_field_is_reported_until_it_is_listed(city):
