@@ -7,7 +7,7 @@ from siipipe.graphs.sync import drop_graphs
 from siipipe.stores.protocols import TripleStore
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import Process
-from siipipe.workspace.links import Links
+from siipipe.workspace.links import Links, move_decisions
 
 
 def retire_former_names(store: TripleStore, history: History, scratch: Path) -> None:
@@ -18,6 +18,7 @@ def retire_former_names(store: TripleStore, history: History, scratch: Path) -> 
         if not graph or former == process or marker.workspace != process.workspace.id:
             continue
         if marker.digest == graph.manifest.digest and not former.triples.exists():
+            move_decisions(former, process)
             links = Links.of(former)
             drop_graphs(store, process.workspace.id, links.name)
             # The process's own file and feed are written anew, in case they were renamed too.

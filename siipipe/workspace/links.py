@@ -1,12 +1,16 @@
 """Where a process's links are kept. They have a graph, patches and a feed, as a process has."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from siipipe import files
 from siipipe.records.problems import Problem
 from siipipe.workspace.layout import LINKS_SUFFIX, STORED_FORMAT, Process, WorkspaceFolder
+
+if TYPE_CHECKING:
+    from siipipe.links.decisions import Choice
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
@@ -103,3 +107,24 @@ def decided_pairs(process: Process, target: str) -> list[tuple[str, str, bool]]:
 
 def _folder(workspace: WorkspaceFolder) -> Path:
     return workspace.root / "data/Triple/Links"
+
+
+def decide_pair(workspace: WorkspaceFolder, ends: list[tuple[str, str]], choice: "Choice") -> Path:
+    """`ends` are two records, each as its process's name and its key. Gives the decision's file."""
+    from siipipe.links.decisions import record_decision
+
+    (first, key), (second, other_key) = sorted(ends)
+    path = decisions_file(workspace, first, second)
+    with files.lock(workspace.state / "link-decisions.lock"):
+        record_decision(path, key, other_key, choice)
+    return path
+
+
+def move_decisions(former: Process, process: Process) -> None:
+    """A renamed process keeps its decisions, or a refused pair would be linked again."""
+    workspace = process.workspace
+    for other in set(workspace.known_names()) - {former.name}:
+        for key, other_key, is_same in decided_pairs(former, other):
+            ends = [(process.name, key), (other, other_key)]
+            decide_pair(workspace, ends, "accept" if is_same else "refuse")
+        decisions_file(workspace, former.name, other).unlink(missing_ok=True)

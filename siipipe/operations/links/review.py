@@ -5,9 +5,9 @@ from pathlib import Path
 from siipipe import files, sql
 from siipipe.build.live import Live
 from siipipe.errors import SiipipeError
-from siipipe.links.decisions import Choice, record_decision
+from siipipe.links.decisions import Choice
 from siipipe.workspace.layout import Process, WorkspaceFolder
-from siipipe.workspace.links import Doubt, Links, decided_pairs, decisions_file
+from siipipe.workspace.links import Doubt, Links, decide_pair, decided_pairs
 
 
 def doubts(workspace: WorkspaceFolder, name: str | None) -> list[Doubt]:
@@ -32,15 +32,12 @@ def decide(workspace: WorkspaceFolder, one: str, other: str, choice: Choice) -> 
     ends = sorted(
         _record(workspace, given, must_exist=choice != "forget") for given in (one, other)
     )
-    (first, key), (second, other_key) = ends
+    (first, _), (second, _) = ends
     if not (_asks(workspace.process(first), second) or _asks(workspace.process(second), first)):
         raise SiipipeError(
             f"Neither {first} nor {second} has the other under `same_as`. Add it, and run it."
         )
-    path = decisions_file(workspace, first, second)
-    with files.lock(workspace.state / "link-decisions.lock"):
-        record_decision(path, key, other_key, choice)
-    return path
+    return decide_pair(workspace, ends, choice)
 
 
 def _asks(process: Process, target: str) -> bool:

@@ -173,11 +173,23 @@ def test_a_circle_of_processes_runs_at_once(city):
     city.ok("verify")
 
 
+def rename(city, former, process):
+    for name in (f"processes/{former}.toml", f"Dati/Servizi/{former}", f"Triple/Servizi/{former}"):
+        path = city.root / "data" / name
+        path.rename(path.with_stem(process))
+    city.fails("run", process)
+    city.ok("approve", process, "--load")
+
+
+def test_a_refused_pair_stays_apart_under_a_new_name(city):
+    run(city, "guide", shops("G"))
+    run(city, "shops", shops(), 'same_as = ["guide"]')
+    city.ok("links", "review", "shops/S1", "guide/G1", "--refuse")
+    rename(city, "shops", "bakeries")  # which now sorts before the other name
+    assert links(city, "bakeries") == {f"S{n} sameAs guide/G{n}" for n in range(2, 9)}
+
+
 def test_no_link_leads_to_a_former_name(town):
-    for name in ("processes/districts.toml", "Dati/Servizi/districts", "Triple/Servizi/districts"):
-        path = town.root / "data" / name
-        path.rename(path.with_stem("zones"))
-    town.fails("run", "zones")
-    town.ok("approve", "zones", "--load")
+    rename(town, "districts", "zones")
     assert links(town) == set()
     assert "`districts`, which is no process" in town.fails("run", "shops")
