@@ -64,4 +64,4 @@ def approve(name: str) -> Response:
     flash(f"Approved: {manifest.counts}.", "good")
     if name in console().jobs.activity():  # as after a double click
         return to_process(process)
-    return start(process, "run", "--offline")
+    return start(process, "approve", "--load", "--version", manifest.version)
