@@ -13,6 +13,7 @@ from siipipe.mapping.shapes import Finding, Shapes
 from siipipe.prefixes import PREFIXES
 from siipipe.records.changes import Changes
 from siipipe.records.problems import Problem, listed_problem
+from siipipe.records.templates import template_fields
 from siipipe.table import Table, new_table, new_view
 from siipipe.workspace.history import History
 from siipipe.workspace.layout import STORED_FORMAT, check_format
@@ -44,7 +45,9 @@ def check_shapes(
     """A violation that an operator has approved is still reported, but is no new objection."""
     shapes = Shapes(recipe.text("shapes"), recipe.ingredients["shapes"].name)
     earlier = kept_findings(history.newest) if history else None
-    is_separable = shapes.is_local and _keeps_records_apart(recipe.model)
+    is_separable = (
+        shapes.is_local and _keeps_records_apart(recipe.model) and not _may_name_records(recipe)
+    )
     is_same_recipe = (
         history and Recipe.of_version(recipe.process, history.newest).digest == recipe.digest
     )
@@ -90,6 +93,12 @@ def _keeps_records_apart(model: Model) -> bool:
     objects = [rule.object for triples_map in model.maps for rule in triples_map.rules]
     references = [term for term in objects if term.columns and term.parts[0] in starts]
     return model.is_row_by_row and all(map(has_key, [*subjects, *references]))
+
+
+def _may_name_records(recipe: Recipe) -> bool:
+    """Whether an entry of [properties] makes IRIs from a field, which may be other records'."""
+    entries = recipe.settings.typed_properties().values()
+    return any(entry.type == "iri" and template_fields(entry.value) for entry in entries)
 
 
 def _changed(records: Table, changes: Changes) -> Table:

@@ -70,12 +70,10 @@ class Shapes:
 
     def _refuse_misspelt_terms(self) -> None:
         """SHACL ignores a term that it does not know, so the shape would pass everything."""
-        known = {term.removeprefix(str(SH)) for term in dir(SH)}
         for term in sorted(self._terms):
-            if term.startswith(str(SH)) and (word := term.removeprefix(str(SH))) not in {
-                *known,
-                "",
-            }:
+            # `dir` does not list the words that Python reserves, such as `class` and `in`.
+            if term.startswith(str(SH)) and (word := term.removeprefix(str(SH))) and word not in SH:
+                known = [one.removeprefix(str(SH)) for one in dir(SH)]
                 hint = did_you_mean(word, known).partition("There are")[0]
                 raise SiipipeError(
                     f"{self.name}: SHACL has no `sh:{word}`. {hint or 'Correct it.'}"

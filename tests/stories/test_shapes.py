@@ -107,3 +107,27 @@ def test_new_shapes_check_every_record_and_preview_says_the_same(checked):
 def test_shapes_that_could_check_nothing_are_refused(city, wrong, message):
     assert message in with_shapes(city, wrong).fails("run", "p")
     assert not city.versions()
+
+
+@pytest.mark.parametrize("term", ["class", "in", "and", "or", "not"])
+def test_a_term_that_python_reserves_is_no_misspelling(term):
+    assert Shapes(f"{PREFIXES}[] sh:{term} () .", "p.shacl.ttl").is_local
+
+
+def test_a_property_that_leads_to_another_record_finds_it_unchanged(city):
+    with_shapes(
+        city,
+        """[] sh:targetClass sii:Service ;
+        sh:property [ sh:path <http://schema.org/containedInPlace> ; sh:class sii:Service ] .""",
+    )
+    city.define(
+        'key = ["ID"]\nshapes = "models/p.shacl.ttl"\n[properties]\n'
+        '"schema:containedInPlace" = { value = "p/{IN}", type = "iri" }'
+    )
+    city.run(edited(A2={"IN": "A1"}))
+    city.run(edited(A2={"IN": "A1", "STATO": "Off"}))
+    city.write(
+        "source.csv",
+        edited(A1={"ID": "B1", "NOME": "Nuovo", "lon": "11.3"}, A2={"IN": "A1", "STATO": "Off"}),
+    )
+    assert "A2, schema:containedInPlace" in city.fails("run", "p")
