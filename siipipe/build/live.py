@@ -11,7 +11,7 @@ from siipipe.records.flat import EDITED_FIELDS, flat_sql
 from siipipe.sql import Connection
 from siipipe.table import Table, new_view
 from siipipe.workspace.history import History
-from siipipe.workspace.layout import Process
+from siipipe.workspace.layout import Process, WorkspaceFolder
 from siipipe.workspace.recipe import Recipe
 from siipipe.workspace.versions import GraphFolder, Version
 
@@ -25,6 +25,10 @@ class Live(msgspec.Struct, frozen=True, dict=True):
         """None before the first load, and after `remove`."""
         graph = live_graph(process)
         return cls(process, graph) if graph else None
+
+    @classmethod
+    def all_in(cls, workspace: WorkspaceFolder) -> list[Live]:
+        return list(filter(None, map(cls.of, workspace.choose())))
 
     @cached_property
     def version(self) -> Version:

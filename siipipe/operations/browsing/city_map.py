@@ -172,7 +172,7 @@ class CityMap:
                 yield con, f"(SELECT *, rowid AS id FROM {self._table} WHERE NOT {_among(hidden)})"
 
     def _follow_live_versions(self) -> None:
-        found = {one.name: live for one in self.workspace.choose() if (live := Live.of(one))}
+        found = {live.process.name: live for live in Live.all_in(self.workspace)}
         versions, table = {name: live.graph.name for name, live in found.items()}, self._table
         for name in {name for name, _ in versions.items() ^ self._versions.items()}:
             table.con.execute(f"DELETE FROM {table} WHERE process = {literal(name)}")

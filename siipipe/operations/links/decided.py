@@ -20,7 +20,7 @@ def decisions(workspace: WorkspaceFolder) -> list[tuple[str, str, bool]]:
 def awaiting_decisions(workspace: WorkspaceFolder) -> list[str]:
     return [
         live.process.name
-        for live in filter(None, map(Live.of, workspace.choose()))
+        for live in Live.all_in(workspace)
         if live.recipe.settings.same_as
         and not is_up_to_date(Links.of(live.process), link_inputs(live.process, live))
     ]

@@ -31,7 +31,7 @@ def near(workspace: WorkspaceFolder, lon: float, lat: float, metres: float) -> l
     with sql.connect() as con:
         found = [
             Nearby(row["iri"], live.process.name, row["name"], round(row["metres"], 1))
-            for live in filter(None, map(Live.of, workspace.choose()))
+            for live in Live.all_in(workspace)
             for row in _search(con, live, lon, lat, metres)
         ]
     return sorted(found, key=lambda one: (one.metres, one.iri))

@@ -48,7 +48,7 @@ class Site:
         return Live.of(Process(self.workspace, name)) if is_known else None
 
     def all_live(self) -> list[Live]:
-        return list(filter(None, map(Live.of, self.workspace.choose())))
+        return Live.all_in(self.workspace)
 
     def check_is_public(self) -> None:
         """A private process may be added while the server runs."""

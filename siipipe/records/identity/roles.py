@@ -1,13 +1,13 @@
 """The fields that have a part of their own when two records are compared."""
 
 import re
-import tomllib
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from siipipe.files import read_toml
 from siipipe.languages.language import known_languages
 from siipipe.records.identity.texts import plain
 from siipipe.records.labels import find_label, with_role
@@ -45,5 +45,5 @@ def _is_of_place(label: str) -> bool:
 
 @cache
 def _place_words() -> frozenset[str]:
-    text = Path(__file__).with_name("place_labels.toml").read_text(encoding="utf-8")
-    return frozenset(tomllib.loads(text)["words"])
+    path = Path(__file__).with_name("place_labels.toml")
+    return read_toml(path, dict[str, frozenset[str]])["words"]

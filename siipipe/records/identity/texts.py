@@ -1,12 +1,12 @@
 """How two values compare. Every test here takes time in proportion to the texts' length."""
 
 import re
-import unicodedata
 from itertools import takewhile
+
+from siipipe.accents import without_accents
 
 _NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:[.,](?:0*|(\d*[1-9])0*))?")
 _LONGEST_NUMBER = 40
-_ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
@@ -24,7 +24,7 @@ def plain(text: str) -> str:
         sign, whole, fraction = number.groups()
         return f"{sign}{whole}.{fraction}" if fraction else f"{sign}{whole}"
     if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        text = without_accents(text)
     return " ".join(_WORD.findall(text.casefold())) or text
 
 
