@@ -43,8 +43,11 @@ function drawNames(map, names, places) {
   taken.push(L.bounds([0, 0], [48, 92]), L.bounds([map.getSize().x - 130, 0], [map.getSize().x, 64])); // the buttons
   const frame = L.bounds([0, 20], map.getSize().subtract([0, 44]));
   const written = new Set(); // a name that many records share says nothing the second time
+  const uses = new Map();
+  for (const { name } of places) uses.set(name, (uses.get(name) ?? 0) + 1);
   for (const one of places) {
-    const whole = (one.address || one.name || "").split(" (")[0];
+    const ownName = uses.get(one.name) === 1 && one.name;
+    const whole = (ownName || one.address || one.name || "").split(" (")[0];
     const text = whole.length > 30 ? `${whole.slice(0, 29)}…` : whole;
     if (written.has(whole)) continue;
     const [point, width] = [pointOf(one), text.length * 6.2];
