@@ -108,3 +108,11 @@ def test_in_public_the_map_has_only_what_the_graph_has(city):
     [place] = get("/map/search.json?q=posto+2").json["places"]
     assert (place["address"], place["at"]) == (None, [43.702, 11.202])
     assert "Posto 2" in get(place["href"]).text
+
+
+def test_in_public_a_key_that_no_iri_shows_stays_private(city):
+    city.define('key = "TAX_CODE"\niri = "place_{ID}"')
+    city.run(table([row | {"TAX_CODE": f"PRIVATE{row['ID']}"} for row in places(2)]))
+    get = create_app(Workspace(city.root), public=True).test_client().get
+    found = get("/map/search.json?q=posto").text
+    assert "place_A1" in found and "PRIVATE" not in found

@@ -21,6 +21,7 @@ from siipipe.operations.browsing.search import (
     word_patterns,
 )
 from siipipe.operations.links.near import Nearby
+from siipipe.operations.publishing.feature_table import public_key_sql
 from siipipe.sql import Connection, literal
 from siipipe.table import Row, Table, new_table, rows_of, scratch_tables, table_of_rows
 from siipipe.workspace.history import History
@@ -188,13 +189,15 @@ def _places_sql(con: Connection, live: Live, is_public: bool) -> str:
     streets = f"SELECT key, address_syn FROM ({history.live_sql()})"
     unpublished = _unpublished_columns(live) if is_public else []
     blanked = ", ".join(f"if(false, {name}, NULL) AS {name}" for name in unpublished)
+    records = live.records(con)
+    key = public_key_sql(records, live.recipe.base_iri) if is_public else "key"
     return f"""
-        SELECT {literal(live.process.name)}, key, iri[2:-2], name, address,
+        SELECT {literal(live.process.name)}, {key}, iri[2:-2], name, address,
             {folded_sql("concat_ws(' | ', name, address, address_syn)")},
             lon, lat, try_cast(wkt AS GEOMETRY)
         FROM (
             SELECT * {f"REPLACE ({blanked})" if blanked else ""}
-            FROM {live.records(con)} JOIN ({streets}) USING (key))"""
+            FROM {records} JOIN ({streets}) USING (key))"""
 
 
 def _unpublished_columns(live: Live) -> list[str]:

@@ -70,7 +70,7 @@ def feature_table(con: Connection, live: Live) -> tuple[Table, list[Column]]:
     )
     table = new_table(
         con,
-        f"""SELECT {_id_sql(records, live.recipe.base_iri)} AS key, wkt,
+        f"""SELECT {public_key_sql(records, live.recipe.base_iri)} AS key, wkt,
             json_object({pairs})::VARCHAR AS properties, [{wide}] AS wide
         FROM {records} JOIN (
             SELECT s AS iri, {WKT_OF_SUBJECT} AS wkt {gathered} FROM {values} GROUP BY s
@@ -79,7 +79,7 @@ def feature_table(con: Connection, live: Live) -> tuple[Table, list[Column]]:
     return table, columns
 
 
-def _id_sql(records: Table, base_iri: str) -> str:
+def public_key_sql(records: Table, base_iri: str) -> str:
     """A key that the IRIs do not show may be an unpublished field, so their names serve instead."""
     if not records.count("NOT coalesce(ends_with(TRY(url_decode(iri[:-2])), key), false)"):
         return "key"
