@@ -15,6 +15,8 @@ def instantiate(template: str, process: str, iri: str | None) -> str:
     if iri:
         in_turtle = str(Literal(iri))[1:-1]
         template = re.sub(r'(?<=["/#])X/\{FinalKey\}', lambda _: in_turtle, template)
+        # A query that keeps only the key and a few columns, to save memory, needs those of `iri`.
+        template = re.sub(r'"SELECT FinalKey(, \w+)+ FROM X\b', '"SELECT * FROM X', template)
     # As a path segment or a table, and never as a column, which a source may well call X.
     template = re.sub(r'(?<=["</#])X(?=/)', process, template)
     return re.sub(r'(tableName\s+")X(?=")', lambda table: table[1] + process, template)

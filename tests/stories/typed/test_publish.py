@@ -225,6 +225,13 @@ def test_under_km4city_any_service_has_a_labelled_class_and_its_town(city):
     assert city.select(asked) == [{"town": "FIRENZE"}]
 
 
+@pytest.mark.parametrize("model", ["serviceX.ttl", "km4cityX.ttl", "schemaX.ttl"])
+def test_iri_names_a_line_and_its_geometry_under_any_model(city, model):
+    city.define(f'{KEYED}model = "{model}"\niri = "path_{{N}}"')
+    city.run('ID,N,wkt\nA,7,"LINESTRING (11 43, 11.5 43.5)"\n')
+    assert city.values("gis:hasGeometry") == {f"{BASE}path_7": f"{BASE}path_7/geometry"}
+
+
 def test_a_karma_model_takes_typed_fields_too(city):
     model = (REPOSITORY / "models/schemaX.ttl").read_text()
     marks = "[] a <http://isi.edu/integration/karma/dev#R2RMLMapping> .\n"
