@@ -29,7 +29,17 @@ def build_graph(history: History, folder: GraphFolder, scratch: Path) -> Graph:
         partial(whole_graph, history, folder),
         f"`siipipe reload {history.process.name}` replaces them; or set another `graph`.",
         partial(_delta_from, history, folder, scratch),
+        partial(_size_from, history.process, folder),
     )
+
+
+def _size_from(process: Process, folder: GraphFolder, stored: Marker) -> Written | None:
+    manifest = folder.manifest
+    if stored.version != manifest.previous:
+        return None
+    before = GraphFolder(process.name, process.triples / stored.version)
+    is_ours = before.manifest_file.exists() and marker_for(process, before) == stored
+    return Written(manifest.added, manifest.removed) if is_ours else None
 
 
 def _delta_from(

@@ -20,6 +20,8 @@ class Graph(msgspec.Struct, frozen=True):
     advice: str  # for when someone else has a graph of this name
     # The change from what another marker stands for, or None if that is not known.
     delta_from: Callable[[Marker], Delta | None] = lambda _: None
+    # That change's size, where it is known without making the change's files.
+    size_from: Callable[[Marker], "Written | None"] = lambda _: None
 
 
 class Written(msgspec.Struct, frozen=True):
@@ -41,14 +43,22 @@ def sync(
     if stored and not rewrite and not (graph.triples and store.is_empty(wanted.graph)):
         if stored == wanted:
             return None
+        if (size := graph.size_from(stored)) and _swapped(store, graph, size):
+            return size
         if delta := graph.delta_from(stored):
-            if store.prefers_swapping(delta.removed_count, graph.triples - delta.added_count):
-                store.swap(wanted, graph.whole())
-            else:
+            written = Written(delta.added_count, delta.removed_count)
+            if size or not _swapped(store, graph, written):
                 store.apply(wanted, delta.removed, delta.added)
-            return Written(delta.added_count, delta.removed_count)
+            return written
     store.replace(wanted, graph.whole())
     return Written(graph.triples, None)
+
+
+def _swapped(store: TripleStore, graph: Graph, change: Written) -> bool:
+    """Writes the whole graph, if that is quicker than to make this change."""
+    if is_quicker := store.prefers_swapping(change.removed or 0, graph.triples - change.added):
+        store.swap(graph.marker, graph.whole())
+    return is_quicker
 
 
 def check_ownership(store: TripleStore, stored: Marker | None, wanted: Marker, advice: str) -> None:
