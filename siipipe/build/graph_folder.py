@@ -5,7 +5,7 @@ import time
 from msgspec.structs import astuple
 
 from siipipe import files
-from siipipe.build.street_graph import write_streets
+from siipipe.build.streets.graph import write_streets
 from siipipe.build.triples import map_staged, map_version, process_model
 from siipipe.errors import SiipipeError
 from siipipe.graphs import patch

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from siipipe import files
 from siipipe.build.record_iris import has_own_namespace, heeds_iri_setting, key_template, with_iris
-from siipipe.build.records import Records
+from siipipe.build.records.keyed import Records
 from siipipe.errors import SiipipeError
 from siipipe.records.identity.renaming import renamed_objection, renaming_objections
 from siipipe.records.identity.shared_iris import Clash, clashes

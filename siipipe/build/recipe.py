@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from siipipe import files
-from siipipe.build.street_sources import source_file, source_name
+from siipipe.build.streets.sources import source_file, source_name
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.fetch.http.addresses import is_web_address, redacted
 from siipipe.languages.language import named_languages, own_language_files
@@ -83,7 +83,7 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
         if not paths["shapes"].is_file():
             raise SiipipeError(f"The shapes {paths['shapes']} are not there. Correct `shapes`.")
     if settings.transform:
-        from siipipe.build.transform import imported_files, module_path
+        from siipipe.build.records.transform import imported_files, module_path
 
         paths["transform"] = module_path(workspace.root, settings.transform)
         imported = imported_files(workspace.root, paths["transform"])

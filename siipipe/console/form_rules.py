@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from siipipe.build.street_sources import is_process
+from siipipe.build.streets.sources import is_process
 from siipipe.console.secrets import HIDDEN
 from siipipe.errors import SiipipeError
 from siipipe.fetch.http.addresses import is_web_address

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from siipipe.build.download import fetch_source
 from siipipe.build.recipe import todays_recipe
-from siipipe.build.street_sources import refresh_web_sources
+from siipipe.build.streets.sources import refresh_web_sources
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.arrival import Arrival, accepted_under
 from siipipe.workspace.accepted import accepted_download, last_accepted, next_download_number
@@ -21,7 +21,7 @@ def download(run: Run, history: History) -> Receipt:
     elif not settings.enabled:
         return Receipt("disabled, so not run", is_news=True, is_final=True, is_tried=False)
     if run.asks_source:
-        from siipipe.steps.old_sources import hide_old_secrets
+        from siipipe.steps.parts.old_sources import hide_old_secrets
 
         hide_old_secrets(history, settings.source)
     if not run.offline:

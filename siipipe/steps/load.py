@@ -4,7 +4,7 @@ from siipipe.graphs.feed import live_graph
 from siipipe.graphs.process import make_live
 from siipipe.runs.process_manager import note
 from siipipe.runs.run import Receipt, Run
-from siipipe.steps.renamed import retire_former_names
+from siipipe.steps.parts.renamed import retire_former_names
 from siipipe.stores.opening import open_staging, open_triples
 from siipipe.workspace.history import History, missing_version
 from siipipe.workspace.layout import Process

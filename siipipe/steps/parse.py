@@ -13,9 +13,9 @@ from siipipe.runs.process_manager import note_version
 from siipipe.runs.run import Receipt, Run
 from siipipe.steps.arrival import Arrival
 from siipipe.steps.download import download
-from siipipe.steps.hold_back import clear_held, hold_back
-from siipipe.steps.mend import mend_changes
-from siipipe.steps.rollback import is_rolled_back
+from siipipe.steps.parts.hold_back import clear_held, hold_back
+from siipipe.steps.parts.mend import mend_changes
+from siipipe.steps.parts.rollback import is_rolled_back
 from siipipe.steps.unzip import unzip
 from siipipe.wording import counted
 from siipipe.workspace.accepted import (
@@ -94,7 +94,7 @@ def _settle(run: Run, history: History, arrival: Arrival) -> History:
 
 
 def _take_in(run: Run, history: History, arrival: Arrival) -> History:
-    from siipipe.steps.compare import compare_download
+    from siipipe.steps.parts.compare import compare_download
 
     mend_changes(run.process, history.unbroken().versions)
     recipe, draft = arrival.recipe(run), Version(run.draft)

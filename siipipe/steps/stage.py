@@ -5,7 +5,7 @@ from siipipe.build.staging import staging_rows
 from siipipe.errors import SiipipeError
 from siipipe.records.merged import merge_if_many
 from siipipe.runs.run import Receipt, Run
-from siipipe.steps.mend import mend_changes
+from siipipe.steps.parts.mend import mend_changes
 from siipipe.stores.opening import open_records, open_staging
 from siipipe.table import Table
 from siipipe.workspace.history import History

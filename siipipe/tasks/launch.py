@@ -7,7 +7,7 @@ from threading import Event, Lock, Thread
 
 import luigi
 
-from siipipe.build.street_sources import in_stages
+from siipipe.build.streets.sources import in_stages
 from siipipe.runs.recovery import claimed_run_id
 from siipipe.runs.run import Run
 from siipipe.steps.result import RunResult, result_of

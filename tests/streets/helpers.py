@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from siipipe.build import register_file
+from siipipe.build.streets import register_file
 from siipipe.languages.language import DEFAULT_LANGUAGES
 from siipipe.sql import connect
 from siipipe.streets.decisions import Decisions

@@ -18,7 +18,7 @@ from siipipe.runs.run import Receipt, Run
 from siipipe.steps.chain import STEPS
 from siipipe.steps.link import follow, link
 from siipipe.steps.load import load
-from siipipe.steps.mend import mend_changes, mend_kept_files
+from siipipe.steps.parts.mend import mend_changes, mend_kept_files
 from siipipe.steps.result import RunResult, perform_steps
 from siipipe.steps.stage import store_records
 from siipipe.stores.opening import open_records, open_staging, open_triples

@@ -16,7 +16,7 @@ from siipipe.graphs.shared import loaded_versions, shared_graphs
 from siipipe.graphs.whole import patches_up_to
 from siipipe.records.stored import changes_sql
 from siipipe.sql import Connection
-from siipipe.steps.mend import kept_files
+from siipipe.steps.parts.mend import kept_files
 from siipipe.stores.opening import open_records, open_triples
 from siipipe.stores.protocols import TripleStore
 from siipipe.stores.triples.literals import by_value

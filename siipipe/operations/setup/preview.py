@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from siipipe import sql
 from siipipe.build.download import fetch_source
 from siipipe.build.recipe import todays_recipe
-from siipipe.build.records import records_of_download
+from siipipe.build.records.keyed import records_of_download
 from siipipe.build.triples import map_stored
 from siipipe.records.changes import compare
 from siipipe.records.problems import Problem

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from siipipe import files, sql
-from siipipe.build.positions import read_options
 from siipipe.build.published import namespace_of, spelling_of
-from siipipe.build.records import category_table, reshaped_source
+from siipipe.build.records.keyed import category_table, reshaped_source
+from siipipe.build.records.positions import read_options
 from siipipe.languages.language import DEFAULT_LANGUAGES
 from siipipe.prefixes import process_prefixes
 from siipipe.readers.archive import unpack

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from siipipe import files, sql
 from siipipe.build.recipe import todays_recipe
-from siipipe.build.streets import load_register
+from siipipe.build.streets.link import load_register
 from siipipe.errors import SiipipeError
 from siipipe.operations.browsing.search import folded_sql, matches_sql, word_patterns
 from siipipe.streets.decisions import list_decisions, read_decisions, record_decision

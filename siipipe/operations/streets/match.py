@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO
 
 from siipipe import sql
-from siipipe.build.register_file import read_boundary, read_street_file, read_streets
+from siipipe.build.streets.register_file import read_boundary, read_street_file, read_streets
 from siipipe.errors import SiipipeError, did_you_mean
 from siipipe.languages.language import Language, named_languages, own_language_files
 from siipipe.records.flat import write_csv

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from siipipe import files, sql
 from siipipe.build.recipe import decisions_path, todays_recipe
-from siipipe.build.streets import link_streets, load_register, register_town
+from siipipe.build.streets.link import link_streets, load_register, register_town
 from siipipe.errors import SiipipeError
 from siipipe.streets.decisions import read_decisions, record_decision
 from siipipe.streets.names.parsing import spelling_key

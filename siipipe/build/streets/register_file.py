@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from siipipe.build.street_sources import RECORDS_MARK
+from siipipe.build.streets.sources import RECORDS_MARK
 from siipipe.errors import SiipipeError
 from siipipe.languages.language import Language
 from siipipe.readers.contract import ReadOptions

@@ -105,7 +105,7 @@ def refresh(
 def _checked_size(
     new: Path, workspace: WorkspaceFolder, settings: ProcessFile, key: str, before: int, copy: Path
 ) -> int:
-    from siipipe.build.register_file import read_boundary, read_streets
+    from siipipe.build.streets.register_file import read_boundary, read_streets
 
     crs = settings.streets_crs or workspace.settings.process_defaults.get("streets_crs")
     with sql.connect() as con:

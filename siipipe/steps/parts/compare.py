@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from siipipe.build.iri_checks import iri_objections
-from siipipe.build.records import Records, records_of_download, records_of_members
+from siipipe.build.records.keyed import Records, records_of_download, records_of_members
 from siipipe.errors import SiipipeError
 from siipipe.records.changes import Changes, compare
 from siipipe.records.guard.case import Case

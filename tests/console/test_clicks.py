@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.city import places, table
-from tests.console.test_city_map import shapes, town
+from tests.console.pages.test_city_map import shapes, town
 from tests.console.visitor import serving
 
 pytestmark = pytest.mark.browser

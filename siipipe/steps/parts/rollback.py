@@ -20,7 +20,7 @@ def is_rolled_back(run: Run, history: History, arrival: Arrival) -> bool:
 
 
 def _has_same_records(run: Run, history: History, arrival: Arrival, undone: Version) -> bool:
-    from siipipe.build.records import records_of_download, records_of_members
+    from siipipe.build.records.keyed import records_of_download, records_of_members
 
     with sql.connect(run.folder) as con:
         recipe, earlier = arrival.recipe(run), history.records(con)

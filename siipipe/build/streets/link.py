@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from siipipe import files
-from siipipe.build.register_file import read_boundary, read_streets
+from siipipe.build.streets.register_file import read_boundary, read_streets
 from siipipe.sql import Connection, literal
 from siipipe.stores.opening import open_database
 from siipipe.streets.decisions import Decisions, read_decisions

@@ -5,7 +5,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from siipipe.build.streets import load_register
+from siipipe.build.streets.link import load_register
 from siipipe.readers.contract import ReadOptions
 from siipipe.records.labels import find_label
 from siipipe.records.sheet import Sheet

@@ -7,9 +7,9 @@ from tempfile import mkdtemp
 import msgspec
 from msgspec.structs import replace
 
-from siipipe.build.derived import derive
-from siipipe.build.positions import place_by_computed_fields, read_options
-from siipipe.build.typed_fields import check_types, common_fields, unlisted_fields
+from siipipe.build.records.derived import derive
+from siipipe.build.records.positions import place_by_computed_fields, read_options
+from siipipe.build.records.typed_fields import check_types, common_fields, unlisted_fields
 from siipipe.readers.archive import unpack
 from siipipe.readers.contract import Reading
 from siipipe.readers.reading import read_records
@@ -133,7 +133,7 @@ def category_table(recipe: Recipe) -> dict[str, Category]:
 def _transformed(source: Reading, recipe: Recipe) -> tuple[Reading, list[Problem]]:
     if not recipe.settings.transform:
         return source, []
-    from siipipe.build.transform import apply_transform
+    from siipipe.build.records.transform import apply_transform
 
     return apply_transform(source, recipe.process.workspace.root, recipe.settings.transform)
 

@@ -1,6 +1,6 @@
 """Gives keyed records their derived columns and their streets."""
 
-from siipipe.build.streets import link_streets, outside_default_city, register_town
+from siipipe.build.streets.link import link_streets, outside_default_city, register_town
 from siipipe.records.labels import with_role
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, find_problem

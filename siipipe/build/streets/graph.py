@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from siipipe.build.streets import street_details
+from siipipe.build.streets.link import street_details
 from siipipe.mapping.engine import write_graph
 from siipipe.mapping.model.reader import read_model
 from siipipe.prefixes import PREFIXES

@@ -1,0 +1,1 @@
+"""From a download's files to stored records. `keyed.py` puts the other parts in order."""
