@@ -112,11 +112,15 @@ def blank_placeholders(sheet: Sheet, missing: dict[str, list[str]]) -> None:
     for key in {"key", "ignore", "notes"} & missing.keys():
         if any(word in sheet.values for word in missing[key]):  # labels, and not placeholders
             raise SiipipeError(f"`{key}` stands under [missing]. Move it above the first [table].")
-    own = {
-        require_label(label, sheet.values, "missing"): words
-        for label, words in missing.items()
-        if label != EVERY_FIELD
-    }
+    own = {}
+    for wanted in sorted(missing.keys() - {EVERY_FIELD}):
+        if not (label := find_label(wanted, sheet.values)):
+            raise SiipipeError(
+                f"`{wanted}` stands under [missing], but the source has no such field."
+                f" {did_you_mean(wanted, list(sheet.values))} The process's own keys go above the"
+                " first [table]."
+            )
+        own[label] = missing[wanted]
     broken = _with_spreadsheet_errors(sheet)
     for label, value in sheet.values.items():
         errors = SPREADSHEET_ERRORS if label in broken else ()

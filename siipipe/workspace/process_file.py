@@ -116,6 +116,8 @@ def _check_keys(values: dict[str, Any]) -> None:
         entries = values[table] if isinstance(values.get(table), dict) else {}
         # Placeholders come in a list, and `key` is a common name for a header.
         texts = {key for key, value in entries.items() if not isinstance(value, list)} - {"key"}
+        if table == "missing":  # `name = "n.d."` is about a field, but `name = "{NOME}"` is not
+            texts = {key for key in texts if FIELD.search(str(entries[key]))}
         for key in sorted(texts & {*known}):
             raise SiipipeError(
                 f"`{key}` stands under [{table}]. The process's own keys go above the first"

@@ -63,7 +63,7 @@ def test_register_at_a_web_address_stays_fresh_and_guarded(tmp_path, portal):
     city.ok("run", "p", "--offline")
     assert links(city) == {"1": "R", "2": "V"}
 
-    [copy] = city.root.glob("data/state/streets/*/vie")
+    [copy] = city.root.glob("data/state/streets/*/vie-*")
     assert str(copy) in message
     copy.unlink()
     city.run()
@@ -123,7 +123,9 @@ def test_register_on_hold_stays_as_it_is_live(tmp_path):
 
 
 def test_record_outside_the_town_is_not_said_to_be_in_it(tmp_path):
-    city = City(tmp_path / "city", streets="vie.csv", boundary="zone.geojson", city="Firenze")
+    city = City(
+        tmp_path / "city", streets="vie.csv", boundary="zone.geojson", city="Firenze", province="FI"
+    )
     city.write("vie.csv", REGISTER)
     city.write("zone.geojson", geojson(({"nome": "Centro"}, SQUARE)))
     city.define('key = ["ID"]\nmodel = "km4cityX.ttl"')
@@ -134,3 +136,17 @@ def test_record_outside_the_town_is_not_said_to_be_in_it(tmp_path):
     )
     towns = city.values("km4c:inMunicipalityOf/foaf:name")
     assert towns == dict.fromkeys(["inside", "no_address", "no_position"], "FIRENZE")
+    assert city.values("schema:addressRegion") == dict.fromkeys(towns, "FI")
+
+
+def test_decisions_stay_with_their_register_when_addresses_end_alike(tmp_path, portal):
+    first = portal.publish("/firenze/query", REGISTER.encode())
+    second = portal.publish("/prato/query", REGISTER.encode())
+    city = new_city(tmp_path, streets=first)
+    city.run()
+    city.ok("streets", "review", "Via Verdi", "--accept", "P")
+    city.run()
+    assert links(city) == {"1": "R", "2": "P"}
+    city.configure(streets=second)
+    city.run()
+    assert links(city) == {"1": "R"}

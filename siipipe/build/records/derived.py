@@ -32,7 +32,7 @@ def derive(semantics: Semantics, keys: Table, recipe: Recipe) -> tuple[Table, li
     is_outside = f"ordinal IN (FROM {outside_default_city(addresses, links, recipe)})"
     query = f"""SELECT key, described.* EXCLUDE (city, town_code, province, lon, lat),
             coalesce(city, if({is_outside}, NULL, {literal(recipe.city)})) AS city,
-            coalesce(province, {literal(recipe.province)}) AS province,
+            coalesce(province, if({is_outside}, NULL, {literal(recipe.province)})) AS province,
             coalesce(described.lon, round(link.lon, 7)::VARCHAR) AS lon,
             coalesce(described.lat, round(link.lat, 7)::VARCHAR) AS lat,
             CASE WHEN link.lon IS NOT NULL THEN 'street register' END AS positionOrigin,

@@ -7,6 +7,7 @@ from siipipe.records.labels import find_label
 from siipipe.records.meaning.semantics import Semantics
 from siipipe.records.problems import Problem, listed_problem
 from siipipe.records.sheet import ABSENT, Sheet
+from siipipe.records.templates import FIELD
 from siipipe.records.typed import numbers
 from siipipe.records.typed.misfits import find_misfits
 from siipipe.records.typed.types import NUMBERS, Reader
@@ -29,9 +30,14 @@ def check_types(semantics: Semantics, keys: Table, recipe: Recipe) -> dict[str, 
             sheet.values[label] = numbers.unmistakable(sheet.values[label])
     # As in the staging table, whose text the model reads.
     texts = {label: f"replace({sheet.values[label]}, chr(10), ' ')" for label in readers}
-    rendered = semantics.properties()
+    rendered, templates = semantics.properties(), recipe.settings.typed_properties()
     properties = {field.title: field for field in property_fields(recipe, rendered)}
     for field in properties.values():
+        whole = FIELD.fullmatch(templates[field.title].value)
+        is_number = whole and find_label(whole[1], sheet.values) in sheet.decimals
+        if is_number and _takes_comma_from_language(field.reader):
+            rendered[field.label] = numbers.unmistakable(rendered[field.label])
+            semantics.safe_properties[field.label] = rendered[field.label]
         readers[field.title], texts[field.title] = field.reader, rendered[field.label]
     misfits = find_misfits(sheet.table, keys, texts, readers)
     for name, text in misfits.safe_texts.items():

@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 
@@ -125,11 +125,16 @@ def _checked_size(
 
 def _web_copy(workspace: WorkspaceFolder, address: str) -> Path:
     """Named as at the address, since decisions and the register's town go by that name."""
-    name = re.sub(r"[^\w.-]", "_", unquote(Path(redacted(address).partition("?")[0]).name))[
-        -100:
-    ].lstrip(".")
-    folder = hashlib.sha256(address.encode()).hexdigest()[:16]
-    return workspace.state / "streets" / folder / (name or "register")
+    parts = urlsplit(redacted(address))
+    name = re.sub(r"[^\w.-]", "_", unquote(Path(parts.path).name))[-100:].lstrip(".")
+    # Every ArcGIS layer ends in `query`, and one city's decisions must not reach another's.
+    publisher = _digest(f"{parts.hostname}/{parts.path.lstrip('/').partition('/')[0]}")[:6]
+    copy = workspace.state / "streets" / _digest(address)[:16] / (name or "register")
+    return copy.with_stem(f"{copy.stem}-{publisher}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _records_copy(process: Process, key: str) -> Path:

@@ -138,6 +138,19 @@ def test_a_number_that_is_no_text_has_a_decimal_point_in_any_language(city):
     assert city.values("p:km") == {"A": "5.678"}
 
 
+def test_it_has_one_under_properties_too(city):
+    price = '[properties]\n"schema:price" = { value = "{v}", type = "decimal" }'
+    city.define(f"{KEYED}{price}", source="source.json")
+    city.run('[{"ID": "A", "v": 1.234}, {"ID": "B", "v": 2}]', source="source.json")
+    assert city.values("schema:price") == {"A": "1.234", "B": "2"}
+
+
+def test_a_field_may_have_the_name_of_a_key_and_its_own_placeholder(city):
+    city.define(f'{KEYED}[missing]\nname = "ignoto"\n[publish]\nname = "text"')
+    city.run("ID,name\nA,ignoto\nB,Boboli\n")
+    assert city.values("p:name") == {"B": "Boboli"}
+
+
 def test_a_later_field_is_reported_until_it_is_listed(city):
     city.define(f'{KEYED}[publish]\nSTATO = "text"')
     city.run(table(places(3)))
