@@ -138,7 +138,7 @@ def test_a_later_karma_percent_encodes(tmp_path, version, year, local):
 
 def test_keys_that_karma_makes_equal_give_one_triple(tmp_path):
     text = karma(one_map(f'rr:template "{BASE}{{id}}"', 'rr:column "kind"'))
-    assert len(in_pipeline(tmp_path, text, "id kind", [["a b", "x"], ["ab", "x"]])[0]) == 1
+    assert len(mapped_csv(tmp_path, text, t="id,kind\na b,x\nab,x\n")) == 1
 
 
 def test_a_prefixed_datatype_is_not_expanded(tmp_path):

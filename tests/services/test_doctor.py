@@ -4,7 +4,7 @@ from tests.services.deployment import Deployment
 from tests.services.fixtures import TRIPLE_SERVERS, new_prefix, server_settings
 from tests.services.server import free_ports
 
-PARTS = ["processes", "records", "database", "triples", "scheduler"]
+PARTS = ["processes", "records", "database", "triples", "names", "scheduler"]
 
 
 def test_a_sound_workspace_passes_and_keeps_no_probe(tmp_path):
@@ -29,7 +29,7 @@ def test_every_fault_is_reported_at_once(tmp_path):
     result = city.spawn("siipipe", "doctor", "--json")
     assert result.code == 1
     findings = {found["part"]: found["message"] for found in result.json if not found["ok"]}
-    assert list(findings) == PARTS
+    assert list(findings) == [part for part in PARTS if part != "names"]
     assert "Did you mean `key`" in findings.pop("processes")
     assert all(place in message and "Start" in message for message in findings.values())
     assert "s3cr3t" not in result.out + result.err
