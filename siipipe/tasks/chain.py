@@ -2,6 +2,7 @@
 
 import luigi
 
+from siipipe.build.streets.sources import in_stages
 from siipipe.tasks.base import ProcessTask, RunTask, StepTask
 
 
@@ -59,4 +60,10 @@ class LoadAll(RunTask, luigi.WrapperTask):
     """Every process. One that fails does not stop the others."""
 
     def requires(self) -> list[luigi.Task]:
-        return [self.clone(LoadTriples, process=name) for name in self.workspace.process_names()]
+        processes = list(map(self.workspace.process, self.workspace.process_names()))
+        tasks = []
+        for number, stage in enumerate(reversed(in_stages(processes))):
+            for process in stage:
+                tasks.append(self.clone(LoadTriples, process=process.name))
+                tasks[-1].priority = number  # a street register goes before those that use it
+        return tasks

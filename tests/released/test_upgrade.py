@@ -170,11 +170,15 @@ def test_a_secret_that_the_release_published_goes(tmp_path, installed, portal, i
     with released_city(tmp_path / "city", installed) as old:
         old.define(source=address)
         old.run()
+        old.define(source=address.replace("a.csv", "moved.csv"))
+        old.fails("run", "p")
+        old.define(source=address)
     city = ExistingCity(old.root)
 
     def shown() -> bytes:
         kept = [*city.root.glob("data/Triple/**/*.*"), *city.root.glob("data/Dati/**/*.json")]
         said = city.ok("query", "SELECT * { ?s ?p ?o }").out + json.dumps(city.status())
+        said += json.dumps(city.errors())
         return b"".join([said.encode(), *(path.read_bytes() for path in kept if path.is_file())])
 
     assert b"s3cr3t" in shown()

@@ -108,6 +108,16 @@ def test_boundary_without_areas_is_refused(tmp_path):
     assert "has no areas" in city.fails("run", "p")
 
 
+def test_load_all_runs_the_register_first(tmp_path):
+    city = new_city(tmp_path, streets="vie")
+    for name in ("a", "z"):
+        city.define('key = ["ID"]', name)
+    city.define('key = ["code"]', "vie", "vie.csv")
+    city.write("vie.csv", REGISTER)
+    assert city.luigi("LoadAll").code == 0
+    assert links(city) == {"1": "R"}
+
+
 def test_register_on_hold_stays_as_it_is_live(tmp_path):
     city = new_city(tmp_path, streets="vie")
     city.define('key = ["code"]', "vie", "vie.csv")

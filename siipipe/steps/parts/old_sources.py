@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from siipipe import files
 from siipipe.fetch.download import failures_without_secrets
 from siipipe.fetch.http.addresses import Secrets, redacted
-from siipipe.runs.process_manager import note
+from siipipe.runs.failures import control_tables
 from siipipe.workspace.history import History
 from siipipe.workspace.versions import Version
 
@@ -20,9 +20,13 @@ def hide_old_secrets(history: History, source: str) -> None:
     secrets = Secrets()
     with failures_without_secrets(source, secrets):
         secrets.expand_source(source)
+    shown = None
     for version in history.versions:
-        if shown := _hide(version, secrets, process.triples / version.name / "metadata.nt"):
-            note(process, source=shown)
+        shown = _hide(version, secrets, process.triples / version.name / "metadata.nt") or shown
+    if shown:
+        with control_tables(process.workspace) as database:
+            database.update_process(process.name, source=shown)
+            database.rewrite_errors(process.name, secrets.hide_in_message)
     files.write_json(done, redacted(source))
 
 

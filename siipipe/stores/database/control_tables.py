@@ -1,6 +1,6 @@
 """The tables `ProcessManager`, `errors` and `toponimo`, in SQLite or MySQL."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,12 @@ class Database:
                 table.update(resolved=time).where(table.id.in_(batch)).execute()
             if self.errors(process, only_open=True):
                 self.update_process(process, error=True)
+
+    def rewrite_errors(self, process: str, rewrite: Callable[[str], str]) -> None:
+        table = self.tables.errors
+        for row in self.errors(process):
+            if (message := rewrite(row["message"])) != row["message"]:
+                table.update(message=message).where(table.id == row["id"]).execute()
 
     def streets(self, register: str, digest: str, limit: int | None = None) -> list[Street]:
         """The register's rows, or none if the table has another state of it."""
