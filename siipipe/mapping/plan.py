@@ -41,7 +41,9 @@ def lines_query(maps: list[Rows], *, rounds_floats: bool) -> tuple[str, bool]:
 
     `rounds_floats`: a store keeps 32 bits of an xsd:float, so closer values are one.
     """
-    streams = [_stream(rows, rule, maps) for rows in maps for rule in rows.map.rules]
+    # A map with no rows, such as that of outlines in a file of points, can repeat nothing.
+    filled = [rows for rows in maps if not rows.is_empty()]
+    streams = [_stream(rows, rule, maps) for rows in filled for rule in rows.map.rules]
     by_source = defaultdict(list)
     queries = []
     for group in _meeting_groups(list(dict.fromkeys(streams))):

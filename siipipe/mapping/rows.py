@@ -75,6 +75,9 @@ class Rows:
             return query
         return new_table(self.con, f"SELECT DISTINCT * FROM {query}").name
 
+    def is_empty(self) -> bool:
+        return not scalar(self.con, f"SELECT EXISTS (FROM {self.sql})")
+
     def term(self, term_map: TermMap) -> Term:
         spelling = self.spellings[term_map]
         return Term(spelling.head, spelling.body(self._untidy), spelling.tail, spelling.slashes)

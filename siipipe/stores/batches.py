@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,9 +42,12 @@ def in_threads(action: Callable[[T], object], batches: Iterable[T], count: int) 
 
 def whole_lines(path: Path, about_bytes: int, most_lines: int | None = None) -> Iterator[bytes]:
     with path.open("rb") as file:
-        while lines := file.readlines(about_bytes):
-            remaining = iter(lines)
-            while piece := b"".join(islice(remaining, most_lines)):
+        while block := file.read(about_bytes) + file.readline():
+            if not most_lines:
+                yield block
+                continue
+            lines = BytesIO(block)
+            while piece := b"".join(islice(lines, most_lines)):
                 yield piece
 
 
