@@ -13,7 +13,7 @@ from siipipe.languages.language import named_languages, own_language_files
 from siipipe.stores.opening import open_database
 from siipipe.workspace.layout import TEMPLATES, Process, WorkspaceFolder
 from siipipe.workspace.process_file import FETCHING_KEYS, ProcessFile, read_process_file
-from siipipe.workspace.recipe import Ingredient, Recipe
+from siipipe.workspace.recipe import REGISTER_TABLE, Ingredient, Recipe
 
 DEFAULT_MODEL = "serviceX.ttl"
 CATEGORY_TABLE = "categories.toml"
@@ -54,7 +54,7 @@ def _register_in_database(workspace: WorkspaceFolder) -> dict[str, Ingredient]:
     with open_database(workspace) as database:
         rows = "".join(sorted(map(repr, database.existing_streets())))
     digest = hashlib.sha256(rows.encode()).hexdigest()
-    return {"register": Ingredient("toponimo", digest)} if rows else {}
+    return {"register": Ingredient(REGISTER_TABLE, digest)} if rows else {}
 
 
 def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path]:
@@ -68,7 +68,7 @@ def _ingredient_paths(process: Process, settings: ProcessFile) -> dict[str, Path
         "corrections": workspace.corrections / f"{process.name}.csv",
     }
     register = source_name(process, settings, "streets")
-    if register and register != "toponimo":
+    if register and register != REGISTER_TABLE:
         paths["register"] = source_file(workspace, settings, "streets", register)
     if register:
         optional["decisions"] = decisions_path(workspace, str(paths.get("register", register)))

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from siipipe.mapping.model.rules import Model
 
 # Raise this when the same inputs give other records or triples: every process is then remade.
-OUTPUT_FORMAT = 1
+OUTPUT_FORMAT = 2
+# The street register of a 2014 installation. It is in the database, and so has no file.
+REGISTER_TABLE = "toponimo"
 
 
 class Ingredient(msgspec.Struct, frozen=True):
@@ -67,9 +69,11 @@ class Recipe(RecipeFile, frozen=True, kw_only=True, dict=True):
         if not stored.process_name:  # the first release kept it only in the download's name
             name = version.manifest.download.file.partition(".")[0]
             stored = msgspec.structs.replace(stored, process_name=name)
-        return stored.bound(
-            process, {role: kept / one.sha256 for role, one in stored.ingredients.items()}
-        )
+        paths = {role: kept / one.sha256 for role, one in stored.ingredients.items()}
+        register = stored.ingredients.get("register")
+        if register and register.name == REGISTER_TABLE and not paths["register"].exists():
+            del paths["register"]
+        return stored.bound(process, paths)
 
     @property
     def stored(self) -> RecipeFile:

@@ -50,9 +50,9 @@ def embedded_story(tmp_path_factory):
     (first, streets), (second, _) = story
     assert sum("isIn> " in triple for triple in first) >= 95
     assert streets
-    (edit,) = second - first
-    assert "Più «veloce»" in edit
-    assert edit.split()[0] in {triple.split()[0] for triple in first}
+    edits = second - first  # the field itself, and the note that quotes it
+    assert ["Più «veloce»" in edit for edit in edits] == [True, True]
+    assert {edit.split()[0] for edit in edits} < {triple.split()[0] for triple in first}
     assert sum("organization-name> " in triple for triple in second) == 112
     return story
 

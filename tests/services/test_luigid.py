@@ -30,5 +30,5 @@ def test_two_commands_of_four_workers_load_fifty_processes(tmp_path, mysql, luig
     loads = [task for task in done if task["name"] == "Loaded"]
     assert len(loads) == 100
     assert sum("2 records: 2 added" in task["status_message"] for task in loads) == 50
-    assert {task["progress_percentage"] for task in loads} == {100}
+    assert {task["progress_percentage"] for task in done if task["name"] == "Linked"} == {100}
     assert mysql.server.password not in str(done)
