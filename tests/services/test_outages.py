@@ -77,7 +77,7 @@ def test_case_19_a_load_in_small_requests_converges_after_one_fails(tmp_path):
     with relay(running("virtuoso"), Cut(b"<http://example.org/charger/", 2)) as url:
         city.configure(triples=f"{url}?batch=1")
         city.load(fails=True)
-        assert len(city.graph()) == 1
+        assert "only a part of the graph" in city.fails("query", "ASK { ?s ?p ?o }")
         assert not city.status()["loaded_version"]
         city.load()
         assert city.values("?p") == {
