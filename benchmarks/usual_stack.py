@@ -90,7 +90,7 @@ def _model(is_full: bool) -> str:
     model = _PREFIXES + _triples_map("p/{key}/telephone", telephone)
     if is_full:
         record += [
-            (kind, "rr:constant <http://schema.org/CivicStructure>"),
+            (kind, "rr:constant <http://schema.org/Place>"),
             ("sii:atecoCode", 'rr:constant "35.1"'),
             ("rdfs:label", f"rr:constant {name}"),
             ("gis:hasGeometry", f'rr:template "{BASE}p/{{key}}/geometry"'),
