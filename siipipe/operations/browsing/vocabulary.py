@@ -106,9 +106,10 @@ def _largest(name: str) -> str:
 
 
 def _short(term: str, prefixes: dict[str, str]) -> str:
+    name = re.fullmatch(r"<(.*[/#])(\w[\w-]*)>", term)
     for prefix, iri in prefixes.items():
-        if local := re.fullmatch(rf"<{re.escape(iri)}(\w[\w-]*)>", term):
-            return f"{prefix}:{local[1]}"
+        if name and name[1] == iri:
+            return f"{prefix}:{name[2]}"
     return term
 
 
