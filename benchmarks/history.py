@@ -14,7 +14,8 @@ VERSIONS = 50
 
 def megabytes_without_downloads(folder: Path) -> float:
     paths = (path for path in (folder / "data").rglob("*") if path.is_file())
-    return sum(path.stat().st_size for path in paths if ".source." not in path.name) / 2**20
+    found = (path.stat() for path in paths if ".source." not in path.name)
+    return sum({one.st_ino: one.st_size for one in found}.values()) / 2**20  # a hard link once
 
 
 def main() -> None:

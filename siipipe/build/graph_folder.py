@@ -1,6 +1,8 @@
 """Writes a version's graph, and the patch that leads to it from the graph before."""
 
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import astuple
 
@@ -36,6 +38,7 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
     write_streets(staged, recipe, draft.streets)
     previous = history.graphs[-1] if history.graphs else None
     if previous:
+        _share_if_equal(previous.streets, draft.streets)
         delta = _difference(staged.con, history, recipe, draft, report.may_share)
     else:
         delta = patch.Delta(draft.turtle, draft.turtle, 0, report.triples)
@@ -54,6 +57,15 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
     )
     files.write_json(draft.manifest_file, manifest)
     return report
+
+
+def _share_if_equal(kept: Path, new: Path) -> None:
+    """Streets seldom change and may outweigh a patch, so versions share one file by hard links."""
+    with suppress(OSError):  # where there are no hard links, each keeps its own
+        if sorted(kept.read_bytes().splitlines()) == sorted(new.read_bytes().splitlines()):
+            link = new.with_suffix(".link")
+            link.hardlink_to(kept)
+            link.replace(new)
 
 
 def _difference(

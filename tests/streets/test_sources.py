@@ -108,6 +108,18 @@ def test_boundary_without_areas_is_refused(tmp_path):
     assert "has no areas" in city.fails("run", "p")
 
 
+def test_versions_with_the_same_streets_share_one_file(tmp_path):
+    city = new_city(tmp_path, streets="vie.csv")
+    city.write("vie.csv", REGISTER)
+    renumbered = PLACES.replace("Roma 1", "Roma 3")
+    for text in (PLACES, renumbered, renumbered.replace("Via Verdi", "Via Po")):
+        city.run(text)
+    first, second, third = (folder / "streets.nt" for folder in city.graph_folders())
+    assert first.samefile(second)
+    assert ("VIA PO" in second.read_text(), "VIA PO" in third.read_text()) == (False, True)
+    city.ok("verify")
+
+
 def test_load_all_runs_the_register_first(tmp_path):
     city = new_city(tmp_path, streets="vie")
     for name in ("a", "z"):
