@@ -11,6 +11,7 @@ from siipipe.build.streets.graph import write_streets
 from siipipe.build.triples import map_staged, map_version, process_model
 from siipipe.errors import SiipipeError
 from siipipe.graphs import patch
+from siipipe.graphs.shared import read_lines
 from siipipe.graphs.whole import stamp, whole_graph, write_next_patch
 from siipipe.mapping.engine import GraphReport
 from siipipe.records.stored import changes_sql, latest_sql
@@ -62,10 +63,9 @@ def write_graph_folder(staged: Table, history: History, draft: GraphFolder) -> G
 def _share_if_equal(kept: Path, new: Path) -> None:
     """Streets seldom change and may outweigh a patch, so versions share one file by hard links."""
     with suppress(OSError):  # where there are no hard links, each keeps its own
-        if sorted(kept.read_bytes().splitlines()) == sorted(new.read_bytes().splitlines()):
-            link = new.with_suffix(".link")
-            link.hardlink_to(kept)
-            link.replace(new)
+        if read_lines(kept) == read_lines(new):
+            with files.replacing(new) as link:
+                link.hardlink_to(kept)
 
 
 def _difference(
